@@ -1,0 +1,57 @@
+"""The record: one story with its prompt and its levels."""
+
+from hashlib import sha256
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict
+
+FORMAT = 1
+
+
+class Mention(BaseModel):
+    """The words that one placeholder stands for."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    entity: str
+    text: str
+
+
+class Record(BaseModel):
+    """What corpora yield, `abstract` and `chain` write, and `chain --from` reads."""
+
+    # Keys of the user's own are carried along.
+    model_config = ConfigDict(
+        frozen=True, extra="allow", coerce_numbers_to_str=True, defer_build=True
+    )
+
+    format: int = FORMAT
+    id: str = ""
+    prompt: str = ""
+    stages: list[str] = []
+    levels: dict[str, str] = {}
+    mentions: list[Mention] = []
+    story: str | None = None
+    #: Where in `story` each paragraph after the first starts, in chains with an interleaved plan.
+    breaks: list[int] = []
+    #: The story was cut short, so its last words are not its ending.
+    cut: bool = False
+    seed: int | None = None
+    #: A checksum of each level as it was written, which shows later whether it was edited.
+    checksums: dict[str, str] = {}
+
+    def replace(self, **changes: object) -> Self:
+        return self.model_copy(update=changes)
+
+    def with_levels(self, levels: dict[str, str]) -> Self:
+        """This record with `levels` as its unedited levels."""
+        checksums = {name: _checksum(text) for name, text in levels.items()}
+        return self.replace(levels=levels, checksums=checksums)
+
+    def is_unedited(self, level: str) -> bool:
+        return self.checksums.get(level) == _checksum(self.levels[level])
+
+
+def _checksum(text: str) -> str:
+    # The letter keeps YAML from reading a checksum as a number.
+    return "c" + sha256(text.strip().encode()).hexdigest()[:8]
