@@ -1,0 +1,41 @@
+"""The little cleaning that every story gets, and the choice of what more it needs."""
+
+import re
+
+from storyplan.corpus.detokenise import detokenise, detokenise_prompt, has_tag, is_tokenised
+from storyplan.corpus.rows import Origin, Row
+from storyplan.corpus.unwrap import unwrap
+
+_LINE_END = re.compile(r"\r\n?|[\v\f\x85]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+
+
+def clean(text: str) -> str:
+    """`text` with nothing that a tokenizer would drop or refuse, and no outer white space."""
+    text = _CONTROL.sub("", _LINE_END.sub("\n", _encodable(text)))
+    return text.replace("\ufeff", "").strip()
+
+
+def clean_prompt(row: Row) -> str:
+    if row.origin is Origin.RECORD:
+        return _encodable(row.prompt)
+    prompt = clean(row.prompt)
+    # The prompt decides the split, so its cleaning must not depend on which story follows it.
+    if row.origin is Origin.WRITINGPROMPTS or has_tag(prompt) or is_tokenised(prompt, marks=1):
+        return clean(detokenise_prompt(prompt))
+    return prompt
+
+
+def clean_story(row: Row) -> str:
+    if row.origin is Origin.RECORD:
+        return _encodable(row.story)
+    story = clean(row.story)
+    if row.origin is Origin.WRITINGPROMPTS or has_tag(row.prompt) or is_tokenised(story):
+        # An HTML entity can stand for a control character.
+        return clean(detokenise(story))
+    return unwrap(story)
+
+
+def _encodable(text: str) -> str:
+    return _SURROGATE.sub("\ufffd", text)

@@ -1,0 +1,107 @@
+"""CSV and TSV, as spreadsheets save them and as people type them."""
+
+import csv
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from storyplan.corpus.columns import ColumnError, Columns
+from storyplan.corpus.rows import BadRow, Rows
+from storyplan.errors import StoryplanError
+from storyplan.textfile import open_text
+
+_HEADER_WITHIN_LINES = 30
+# csv's own limit is shorter than a novella; having one bounds what an unclosed quote swallows.
+_LONGEST_FIELD = 1 << 25
+
+
+def read_spreadsheet(path: Path, columns: Columns) -> Rows:
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_FIELD))
+    with open_text(path) as file:
+        head = list(islice(file, _HEADER_WITHIN_LINES))
+        if not "".join(head).strip():
+            return
+        delimiters = "\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|"
+        header_line, delimiter, header = _find_header(head, delimiters, columns)
+        try:
+            columns.find(header)
+        except ColumnError as error:
+            raise StoryplanError(f"{path}, line {header_line} (the header): {error}") from error
+        lines = enumerate(chain(head[header_line:], file), header_line + 1)
+        for number, cells in _split_rows(lines, delimiter, len(header)):
+            place = f"{path}, line {number}"
+            if cells is None:
+                fix = "Close it, and double each quote inside a cell."
+                yield BadRow(place, f"a quote is unclosed or misplaced. {fix}")
+            elif _without_padding(cells) in ([], header):
+                continue
+            elif len(cells) < len(header) or len(_without_padding(cells)) > len(header):
+                fix = f"Fill every column, and quote cells that hold {delimiter!r} or a line break."
+                yield BadRow(place, f"{len(cells)} cells under {len(header)} columns. {fix}")
+            else:
+                yield columns.row(place, dict(zip(header, cells, strict=False)))
+
+
+def _find_header(head: list[str], delimiters: str, columns: Columns) -> tuple[int, str, list[str]]:
+    """The line and delimiter that give the most known column names, with the cells they give.
+
+    That passes over a title or a `sep=;` line. Sniffing by frequency would be fooled by prose.
+    """
+    readings = [
+        (number, delimiter, _without_padding(next(_reader([line], delimiter, strict=False))))
+        for number, line in enumerate(head, 1)
+        if line.strip() and not line.startswith("sep=")
+        for delimiter in delimiters
+    ] or [(1, delimiters[0], [])]
+
+    def merit(reading: tuple[int, str, list[str]]) -> tuple[int, int, int]:
+        number, _, cells = reading
+        return len(columns.roles(cells)), -number, len(cells)
+
+    return max(readings, key=merit)
+
+
+def _split_rows(
+    lines: Iterator[tuple[int, str]], delimiter: str, width: int
+) -> Iterator[tuple[int, list[str] | None]]:
+    """Each row's first line number and its cells, which are None where its quoting is broken."""
+    again: deque[tuple[int, str]] = deque()
+    taken: list[tuple[int, str]] = []
+
+    def feed() -> Iterator[str]:
+        while line := again.popleft() if again else next(lines, None):
+            taken.append(line)
+            yield line[1]
+
+    while True:
+        taken.clear()
+        try:
+            cells = next(_reader(feed(), delimiter, strict=True), None)
+        except csv.Error:
+            number, line = taken[0]
+            # A runaway quote takes good rows with it.
+            again.extendleft(reversed(taken[1:]))
+            if delimiter == "\t" and line.count("\t") == width - 1 and _is_unquoted(line):
+                for number, line in chain(taken[:1], again, lines):
+                    yield number, line.removesuffix("\n").split("\t")
+                return
+            yield number, None
+            continue
+        if cells is None:
+            return
+        yield taken[0][0], cells
+
+
+def _is_unquoted(line: str) -> bool:
+    """Whether a TSV line's quotes are dialogue, which shows that the file quotes no cells."""
+    return all(cell.count('"') % 2 == 0 for cell in line.split("\t"))
+
+
+def _reader(lines: Iterable[str], delimiter: str, strict: bool) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _without_padding(cells: list[str]) -> list[str]:
+    filled = [index for index, cell in enumerate(cells, 1) if cell.strip()]
+    return cells[: max(filled, default=0)]
