@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import inf
 from pathlib import Path
 from typing import TextIO
 
@@ -12,8 +13,8 @@ from storyplan.errors import StoryplanError, log
 # UTF-16 counts only with its byte order mark: without, almost any bytes pass for it.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _SAMPLE_BYTES = 1 << 20
-# UTF-8's accents and typographic marks, which Windows-1252 would accept as "Ã©" and "â€™".
-_UTF_8_CHARACTER = re.compile(rb"(?:\xc3|\xe2\x80)[\x80-\xbf]")
+# Accents, typographic marks and other scripts in UTF-8, which Windows-1252 would read as "Ã©".
+_UTF_8_TEXT = re.compile(rb"(?:\xc3|\xe2\x80)[\x80-\xbf]|(?:[\xc2-\xf4][\x80-\xbf]{1,3}){2}")
 
 
 @contextmanager
@@ -37,13 +38,21 @@ def open_text(path: str | Path) -> Iterator[TextIO]:
             raise StoryplanError(unreadable) from error
 
 
+def read_lines(path: str | Path) -> Iterator[str]:
+    """The lines of `path`. Unlike nested `open_text`s, this blames the right one of two files."""
+    with open_text(path) as file:
+        yield from file
+
+
 def _encoding(sample: bytes) -> str | None:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    # Bytes that are valid Unicode are Unicode however odd they look, so set no limit on "mess".
+    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False)
+    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     if match is None or str(match).count("\0") > len(sample) / 4:  # Binary, or unmarked UTF-16.
         return None
-    if match.encoding == "cp1252" and _UTF_8_CHARACTER.search(sample):
+    if match.encoding == "cp1252" and (match.chaos > 1 or _UTF_8_TEXT.search(sample)):
         return None
     return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
 

@@ -7,14 +7,14 @@ from storyplan.corpus.rows import Origin, Row
 from storyplan.corpus.unwrap import unwrap
 
 _LINE_END = re.compile(r"\r\n?|[\v\f\x85]")
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# A terminal's colour code goes whole, or "[32m" would stay behind.
+_CONTROL = re.compile(r"\x1b\[[0-9;]{0,20}m|[\x00-\x08\x0b-\x1f\x7f-\x9f\ufeff]")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 def clean(text: str) -> str:
     """`text` with nothing that a tokenizer would drop or refuse, and no outer white space."""
-    text = _CONTROL.sub("", _LINE_END.sub("\n", _encodable(text)))
-    return text.replace("\ufeff", "").strip()
+    return _CONTROL.sub("", _LINE_END.sub("\n", _encodable(text))).strip()
 
 
 def clean_prompt(row: Row) -> str:

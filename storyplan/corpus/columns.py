@@ -6,10 +6,12 @@ from math import isnan
 
 from storyplan.corpus.rows import BadRow, Origin, Row
 from storyplan.corpus.splits import split_named
+from storyplan.record import FORMAT
 
 # In order of preference.
 _PROMPT_NAMES = ("prompt", "writing prompt", "premise", "title")
 _STORY_NAMES = ("story", "text", "plot", "story text", "content", "body", "completion")
+_FORMATS = (FORMAT, str(FORMAT))
 
 
 class ColumnError(Exception):
@@ -52,7 +54,7 @@ class Columns:
         if not isinstance(fields, Mapping):
             return BadRow(place, 'this is not a story. Write {"prompt": "…", "story": "…"}.')
         fields = {str(name): value for name, value in fields.items()}
-        is_record = "levels" in fields or type(fields.get("format")) is int
+        is_record = isinstance(fields.get("levels"), dict) or fields.get("format") in _FORMATS
         if is_record and not self.story and not fields.get("story"):
             return BadRow(place, "this record has no story yet. Write one with `chain --from`.")
         try:

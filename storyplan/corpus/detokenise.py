@@ -17,18 +17,20 @@ _SPLIT_CONTRACTION = rf"(?<=\w) (?:(?i:n't)\b|'{_CLITIC}(?!')|’ (?:{_CLITIC}|t
 _TREEBANK_QUOTE = r"(?<![^\s*(\[])``(?![`\w])"
 
 _SURE_TRACE = re.compile(rf"{_SPLIT_CONTRACTION}|{_TREEBANK_QUOTE}")
-_TRACE = re.compile(rf"{_SURE_TRACE.pattern}|[“‘(] \w|[.,?!] ”|^''\w", re.MULTILINE)
+_TRACE = re.compile(rf"{_SURE_TRACE.pattern}|[“‘(] \w|[.,?!] ”|^''[A-Z]", re.MULTILINE)
 # French spaces its question marks, and some writers their ellipses, so those are weaker evidence.
 _SURE_LOOSE_STOP = re.compile(r"\w [.,](?!\S)(?! \.)")
-_LOOSE_STOP = re.compile(r"\w (?:[.,?!]|\.\.\.)(?!\S)(?! \. \.)")
+_LOOSE_STOP = re.compile(r"[\w')”] (?:[.,?!:]|\.\.\.)(?!\S)(?! \. \.)")
 _TIGHT_STOP = re.compile(r"(?:\b[a-z]{2,}\.+|\w[,?!])(?![^\s\"”'’])")
 _ENTITY = re.compile(r"& ?(?:amp ?; ?)*(# ?[0-9]{1,7}|# ?[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8}) ?;")
 _QUOTE = re.compile(r" ?(``|''(?!')|[“”]) ?")
+_STOP = re.compile(r"[.,](?! ?\.|\w)")
 _TAG = (
     r"(?:[\[({] ?(?:WP|IP|CW|EU|OT|TT|MP|RF|FF|PI|CC|CS|SP|PM|NSFW)(?: ?[/,+] ?\w\w){0,3} ?[\])}]"
     r"|\[ ?(?:\w\w|NANO|Modpost) ?\])"
 )
-_OUTER_TAGS = re.compile(rf"^(?:(?:{_TAG}|WP\b)[ :-]*)+|(?: ?{_TAG}){{1,4}}$", re.IGNORECASE)
+# A dash or colon often follows the tag, and stays behind in copies that removed the tag.
+_OUTER_TAGS = re.compile(rf"^(?:{_TAG} ?|WP\b ?|[-:.] )+|(?: ?{_TAG}){{1,4}}$", re.IGNORECASE)
 
 
 def is_tokenised(text: str, marks: int = 2) -> bool:
@@ -94,7 +96,7 @@ def _attach_quotes(line: str) -> str:
         following = marks[index + 1] if index + 1 < len(marks) else None
         if mark in "“”":
             inside = mark == "“"
-        elif not following and not after.strip("*_ "):
+        elif _STOP.match(after) or (not after.strip("*_ ") and (inside or not following)):
             inside = False
         elif mark == "``":
             inside = not (inside and following != "''" and before.endswith(tuple(".,?!")))
@@ -152,7 +154,7 @@ _MARKS = _rules(
 )
 
 _LOOSE_STOPS = _rules(
-    (r"(?<=\.\.) (?=\.)|< [a-zA-Z]+ >", _without_spaces),
+    (r"(?<=\.\.) (?=\.)|< [a-zA-Z]+ >|< 3\b|: \($", _without_spaces),
     (r"(?<=\S) (?=[,;?!]|\.(?!\w)|:(?![()DP/]))", ""),
     (r"(^|(?<!\S)[\"“‘*])(\.\.\.+) (?=\w)", r"\1\2"),
 )
@@ -162,13 +164,16 @@ _FUSED_WORDS = _rules(
     (rf"\b(a|[a-z]{{2,20}})'(?!{_CLITIC}|t\b)(?=\w[^'‘’\n]{{0,40}}'(?!\w))", r"\1 '"),
     (r"(?<=\w[.,?!]')(?=[A-Za-z]{2}|[AI]\b)(?!s\b)", " "),
     (rf"(?<=[a-z]{{2}}in')(?!{_CLITIC}|t\b)(?=[A-Za-z])", " "),
-    (rf"(?<!\S)(‘|'(?!{_ELIDED}))(\w[^'‘’\n]{{0,40}}\w\w')(?!{_CLITIC}|t\b)(?=\w)", r"\1\2 "),
+    (
+        rf"(?<!\S)(‘|'(?!{_ELIDED}))(?![OoDdYy]')([^'‘’\n]{{0,40}}\w')(?!{_CLITIC}|t\b)(?=\w)",
+        r"\1\2 ",
+    ),
 )
 
 _LEFTOVERS = _rules(
     (rf"(?<=[a-z]{{2}}s')(?!{_CLITIC})(?=[a-z]{{2}}|[A-Z][a-z])", " "),
     (r"(?<=\]) (?=\( ?(?:http|[#/]))", ""),
-    (r"\bhttps? ?: //\S+(?: ?[?&#] \w+=\S*)*", _without_spaces),
+    (r"\bhttps? ?: //\S+(?:(?: [?&#]|(?<=[?&#])) \w+=\S*)*", _without_spaces),
     (
         r"(?<![\w*])(?P<open>\*{1,3})(?: (?=[\"“‘(\[{<.$]))?(?P<words>[^\s*][^*\n]*)"
         r"(?P<close>\*{1,3})(?![\w*])",

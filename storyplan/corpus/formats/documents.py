@@ -1,7 +1,8 @@
 """JSONL, JSON and YAML, which include storyplan's own record files."""
 
 import json
-from itertools import chain
+import re
+from itertools import chain, islice
 from pathlib import Path
 
 from storyplan.corpus.columns import Columns
@@ -10,6 +11,8 @@ from storyplan.corpus.rows import BadRow, Rows
 from storyplan.corpus.splits import split_named
 from storyplan.errors import StoryplanError
 from storyplan.textfile import open_text
+
+_WRAPPER_KEYS = ("stories", "records", "data", "rows")
 
 
 def read_jsonl(path: Path, columns: Columns) -> Rows:
@@ -51,17 +54,19 @@ def _object_rows(stream: JsonStream, columns: Columns) -> Rows:
         return isinstance(value, dict) and "story" in columns.roles(value)
 
     for key in stream.keys():  # noqa: SIM118
-        # A record's mentions have a "text" too.
-        if stream.peek() != "[" or key == "mentions" or is_story(fields):
+        split = split_named(key)
+        names_stories = bool(split) or key.lower() in _WRAPPER_KEYS
+        # A record's mentions have a "text" too, as may the comments on a story.
+        if stream.peek() != "[" or key == "mentions" or (is_story(fields) and not names_stories):
             fields[key] = stream.value()
             continue
-        items, split = stream.items(), split_named(key)
-        first = next(items, None)
-        if split or key.lower() == "stories" or (first and is_story(first[1])):
+        rest = stream.items()
+        first = list(islice(rest, 1))
+        if names_stories or any(is_story(value) for _, value in first):
             wrapper = key
-            yield from (columns.row(*item, split) for item in chain(filter(None, [first]), items))
+            yield from (columns.row(*item, split) for item in chain(first, rest))
         else:
-            fields[key] = [value for _, value in chain(filter(None, [first]), items)]
+            fields[key] = [value for _, value in chain(first, rest)]
     if wrapper is None:
         yield columns.row(place, fields)
     elif is_story(fields):
@@ -74,12 +79,18 @@ def _object_rows(stream: JsonStream, columns: Columns) -> Rows:
 def read_yaml(path: Path, columns: Columns) -> Rows:
     import yaml
 
+    class TextLoader(yaml.BaseLoader):
+        """Reads `title: No` and `id: 007` as the text they are. Only null is special."""
+
+    TextLoader.add_implicit_resolver("null", re.compile(r"(?:null|~|)$"), ["n", "~", ""])
+    TextLoader.add_constructor("null", lambda loader, node: None)
+
     with open_text(path) as file:
         try:
-            for document in yaml.compose_all(file, yaml.SafeLoader):
+            for document in yaml.compose_all(file, TextLoader):
                 is_list = isinstance(document, yaml.SequenceNode)
                 for node in document.value if is_list else [document]:
-                    fields = yaml.SafeLoader("").construct_document(node)
+                    fields = TextLoader("").construct_document(node)
                     if fields is not None:
                         yield columns.row(f"{path}, line {node.start_mark.line + 1}", fields)
         except yaml.YAMLError as error:

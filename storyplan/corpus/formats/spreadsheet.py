@@ -1,6 +1,7 @@
 """CSV and TSV, as spreadsheets save them and as people type them."""
 
 import csv
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -11,15 +12,21 @@ from storyplan.corpus.rows import BadRow, Rows
 from storyplan.errors import StoryplanError
 from storyplan.textfile import open_text
 
+_HEAD_LINES = 200
 _HEADER_WITHIN_LINES = 30
+_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
 # csv's own limit is shorter than a novella; having one bounds what an unclosed quote swallows.
 _LONGEST_FIELD = 1 << 25
+
+_Lines = Iterator[tuple[int, str]]
+#: Each row's first line number and its cells, which are None where its quoting is broken.
+_Cells = Iterator[tuple[int, list[str] | None]]
 
 
 def read_spreadsheet(path: Path, columns: Columns) -> Rows:
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_FIELD))
     with open_text(path) as file:
-        head = list(islice(file, _HEADER_WITHIN_LINES))
+        head = list(islice(file, _HEAD_LINES))
         if not "".join(head).strip():
             return
         delimiters = "\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|"
@@ -29,7 +36,8 @@ def read_spreadsheet(path: Path, columns: Columns) -> Rows:
         except ColumnError as error:
             raise StoryplanError(f"{path}, line {header_line} (the header): {error}") from error
         lines = enumerate(chain(head[header_line:], file), header_line + 1)
-        for number, cells in _split_rows(lines, delimiter, len(header)):
+        is_bare = delimiter == "\t" and _quotes_no_cells(head[header_line - 1 :])
+        for number, cells in _bare_rows(lines) if is_bare else _quoted_rows(lines, delimiter):
             place = f"{path}, line {number}"
             if cells is None:
                 fix = "Close it, and double each quote inside a cell."
@@ -50,7 +58,7 @@ def _find_header(head: list[str], delimiters: str, columns: Columns) -> tuple[in
     """
     readings = [
         (number, delimiter, _without_padding(next(_reader([line], delimiter, strict=False))))
-        for number, line in enumerate(head, 1)
+        for number, line in enumerate(head[:_HEADER_WITHIN_LINES], 1)
         if line.strip() and not line.startswith("sep=")
         for delimiter in delimiters
     ] or [(1, delimiters[0], [])]
@@ -62,10 +70,23 @@ def _find_header(head: list[str], delimiters: str, columns: Columns) -> tuple[in
     return max(readings, key=merit)
 
 
-def _split_rows(
-    lines: Iterator[tuple[int, str]], delimiter: str, width: int
-) -> Iterator[tuple[int, list[str] | None]]:
-    """Each row's first line number and its cells, which are None where its quoting is broken."""
+def _quotes_no_cells(lines: list[str]) -> bool:
+    """Whether a TSV file's quotes are its stories' dialogue: many tools write cells bare."""
+    rows = [line.removesuffix("\n").split("\t") for line in lines if line.strip()]
+    with_quotes = [cell.strip() for row in rows for cell in row if '"' in cell]
+    has_dialogue = any(
+        cell.count('"') % 2 == 0 and not _QUOTED_CELL.fullmatch(cell) for cell in with_quotes
+    )
+    # The lines of a quoted cell with line breaks would hold doubled quotes, or too few tabs.
+    has_escapes = any('""' in cell for cell in with_quotes)
+    return has_dialogue and not has_escapes and len(set(map(len, rows))) == 1
+
+
+def _bare_rows(lines: _Lines) -> _Cells:
+    return ((number, line.removesuffix("\n").split("\t")) for number, line in lines)
+
+
+def _quoted_rows(lines: _Lines, delimiter: str) -> _Cells:
     again: deque[tuple[int, str]] = deque()
     taken: list[tuple[int, str]] = []
 
@@ -79,23 +100,13 @@ def _split_rows(
         try:
             cells = next(_reader(feed(), delimiter, strict=True), None)
         except csv.Error:
-            number, line = taken[0]
-            # A runaway quote takes good rows with it.
+            # A runaway quote has taken good rows with it.
             again.extendleft(reversed(taken[1:]))
-            if delimiter == "\t" and line.count("\t") == width - 1 and _is_unquoted(line):
-                for number, line in chain(taken[:1], again, lines):
-                    yield number, line.removesuffix("\n").split("\t")
+            yield taken[0][0], None
+        else:
+            if cells is None:
                 return
-            yield number, None
-            continue
-        if cells is None:
-            return
-        yield taken[0][0], cells
-
-
-def _is_unquoted(line: str) -> bool:
-    """Whether a TSV line's quotes are dialogue, which shows that the file quotes no cells."""
-    return all(cell.count('"') % 2 == 0 for cell in line.split("\t"))
+            yield taken[0][0], cells
 
 
 def _reader(lines: Iterable[str], delimiter: str, strict: bool) -> Iterator[list[str]]:

@@ -5,25 +5,20 @@ from itertools import zip_longest
 from pathlib import Path
 
 from storyplan.corpus.rows import BadRow, Row, Rows
-from storyplan.textfile import open_text
+from storyplan.textfile import read_lines
 
 
 def read_wikiplots(plots_path: Path) -> Rows:
     titles_path = plots_path.with_stem("titles")
     fix = "so earlier pairs may be mismatched. Give every plot one title and one <EOS> line."
-    with open_text(titles_path) as titles, open_text(plots_path) as lines:
-        for number, (title, plot) in enumerate(zip_longest(titles, _plots(lines)), 1):
-            if plot is None:
-                if title.strip():
-                    yield BadRow(f"{titles_path}, line {number}", f"this title has no plot, {fix}")
-                    return
-                continue
+    pairs = zip_longest(read_lines(titles_path), _plots(read_lines(plots_path)))
+    for number, (title, plot) in enumerate(pairs, 1):
+        if plot is not None:
             first_line, story = plot
             place = f"{plots_path}, line {first_line}"
-            if title is None:
-                yield BadRow(place, f"this plot has no title, {fix}")
-                return
-            yield Row(place, story, title)
+            yield Row(place, story, title) if title else BadRow(place, f"no title is left, {fix}")
+        elif title.strip():
+            yield BadRow(f"{titles_path}, line {number}", f"no plot is left, {fix}")
 
 
 def _plots(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
