@@ -1,0 +1,75 @@
+"""Plan-then-write story generation. This module is the public API, and imports no model."""
+
+from storyplan.abstraction.annotation import Annotator
+from storyplan.abstraction.levels import abstract
+from storyplan.abstraction.story import Story
+from storyplan.chain import Chain
+from storyplan.component import Component
+from storyplan.corpus import Corpus
+from storyplan.decomposition import Decomposition, EntityLevel, InterleavedPlan, Kind, Plan, Ratio
+from storyplan.errors import StoryplanError
+from storyplan.evaluation.compare import compare
+from storyplan.evaluation.comparison import Comparison
+from storyplan.evaluation.metric import Metric, Trial
+from storyplan.evaluation.statistics import statistics
+from storyplan.generation.words import Words
+from storyplan.generation.writer import Writer
+from storyplan.layout import lay_out
+from storyplan.models.base import Backend, Cost, LanguageModel, Request, Sampling
+from storyplan.placeholders import find_placeholders, restore
+from storyplan.record import Mention, Record
+from storyplan.recordfile import read_records, write_records
+from storyplan.registry import Plugins, hookimpl
+from storyplan.run import Run
+from storyplan.segment import End, Segment
+from storyplan.sentences import sentence_ends
+from storyplan.stages import Abstractor, EntityFiller, Planner, Realizer
+from storyplan.training.options import Training
+from storyplan.training.train import train
+
+__all__ = [
+    "Abstractor",
+    "Annotator",
+    "Backend",
+    "Chain",
+    "Comparison",
+    "Component",
+    "Corpus",
+    "Cost",
+    "Decomposition",
+    "End",
+    "EntityFiller",
+    "EntityLevel",
+    "InterleavedPlan",
+    "Kind",
+    "LanguageModel",
+    "Mention",
+    "Metric",
+    "Plan",
+    "Planner",
+    "Plugins",
+    "Ratio",
+    "Realizer",
+    "Record",
+    "Request",
+    "Run",
+    "Sampling",
+    "Segment",
+    "Story",
+    "StoryplanError",
+    "Training",
+    "Trial",
+    "Words",
+    "Writer",
+    "abstract",
+    "compare",
+    "find_placeholders",
+    "hookimpl",
+    "lay_out",
+    "read_records",
+    "restore",
+    "sentence_ends",
+    "statistics",
+    "train",
+    "write_records",
+]

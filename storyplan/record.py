@@ -3,7 +3,7 @@
 from hashlib import sha256
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, field_validator
 
 FORMAT = 1
 
@@ -40,6 +40,19 @@ class Record(BaseModel):
     #: A checksum of each level as it was written, which shows later whether it was edited.
     checksums: dict[str, str] = {}
 
+    @field_validator("stages", mode="before")
+    @classmethod
+    def _stages_as_typed(cls, stages: object) -> object:
+        return stages.replace(",", " ").split() if isinstance(stages, str) else stages
+
+    @field_validator("levels", mode="before")
+    @classmethod
+    def _levels_as_typed(cls, levels: object) -> object:
+        """A list of lines is a level too, and a level left blank is missing."""
+        if not isinstance(levels, dict):
+            return levels or {}
+        return {name: _joined(text) for name, text in levels.items() if text is not None}
+
     def replace(self, **changes: object) -> Self:
         return self.model_copy(update=changes)
 
@@ -50,6 +63,11 @@ class Record(BaseModel):
 
     def is_unedited(self, level: str) -> bool:
         return self.checksums.get(level) == _checksum(self.levels[level])
+
+
+def _joined(text: object) -> object:
+    lines = isinstance(text, list) and all(isinstance(line, str) for line in text)
+    return "\n".join(text) if isinstance(text, list) and lines else text
 
 
 def _checksum(text: str) -> str:

@@ -1,0 +1,37 @@
+"""The keyword baseline of Fan et al. (2019), after Yao et al. (2019)."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from storyplan import Component, Plan, Story, hookimpl
+from storyplan_plugins.phrases import join_phrases, key_phrases, split_phrases
+
+
+class Keyword(Plan):
+    """The story's key phrases, on one line, separated by semicolons."""
+
+    name = "keyword"
+    one_line = True
+    max_words = 200
+
+    phrases: int = Field(10, ge=1, le=50, description="Phrases for each story")
+    phrase_words: int = Field(4, ge=1, description="The most words in a phrase")
+    order: Literal["story", "rank"] = Field("story", description="As they occur, or best first")
+
+    def abstract(self, story: Story) -> str:
+        in_order = self.order == "story"
+        return join_phrases(
+            key_phrases(story.show(), self.phrases, self.phrase_words, story_order=in_order)
+        )
+
+    def parse(self, text: str) -> str:
+        return join_phrases(split_phrases(text))
+
+    def repair(self, text: str) -> str:
+        return join_phrases(split_phrases(text.lower())[: self.phrases])
+
+
+@hookimpl
+def storyplan_components() -> list[type[Component]]:
+    return [Keyword]

@@ -1,0 +1,30 @@
+"""Sentences by rule, with no model to load."""
+
+from collections.abc import Sequence, Set
+from typing import TYPE_CHECKING
+
+from storyplan import Annotator, Component, hookimpl, sentence_ends
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+
+
+class Sentencizer(Annotator):
+    """Splits sentences at their closing marks and at line breaks."""
+
+    name = "sentencizer"
+    layers = frozenset({"sentences"})
+
+    def annotate(self, docs: "Sequence[Doc]", layers: Set[str]) -> None:
+        for doc in docs:
+            ends, due = set(sentence_ends(doc.text)), False
+            for token in doc:
+                token.is_sent_start = token.i == 0 or (due and not token.is_space)
+                due = token.idx + len(token) in ends or (
+                    token.is_space and (due or "\n" in token.text)
+                )
+
+
+@hookimpl
+def storyplan_components() -> list[type[Component]]:
+    return [Sentencizer]

@@ -1,0 +1,1 @@
+"""From a human story to its levels."""

@@ -1,0 +1,53 @@
+"""The `storyplan` command. Each subcommand is a thin layer over the Python API."""
+
+import errno
+import io
+import os
+import sys
+
+import click
+
+from storyplan.cli.abstract import abstract_command
+from storyplan.cli.chain import chain_command
+from storyplan.cli.compare import compare_command
+from storyplan.cli.console import show_log
+from storyplan.cli.plugins import plugins_command
+from storyplan.cli.stats import stats_command
+from storyplan.cli.train import train_command
+from storyplan.errors import StoryplanError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except (StoryplanError, OSError) as error:
+            closed_pipe = getattr(error, "errno", None) == errno.EPIPE  # click ends quietly
+            if closed_pipe or os.environ.get("STORYPLAN_DEBUG"):
+                raise
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    commands=[
+        abstract_command,
+        chain_command,
+        compare_command,
+        plugins_command,
+        stats_command,
+        train_command,
+    ],
+)
+@click.version_option(package_name="storyplan")
+def main() -> None:
+    """Plan a story, then write it. Add a kind of plan, and compare it with the others.
+
+    \b
+    storyplan chain --stages fist "A lighthouse keeper finds a door in the sea."
+    """
+    show_log()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Files and pipes always get UTF-8; a terminal gets what it can show.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")

@@ -1,0 +1,107 @@
+"""`storyplan chain`."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import click
+
+from storyplan.cli import options
+from storyplan.cli.output import check_not_input, emit_records
+from storyplan.cli.stream import Stream
+from storyplan.errors import StoryplanError, log
+from storyplan.generation.prompts import read_prompts
+from storyplan.generation.words import Words
+from storyplan.generation.writer import BATCH_SIZE, Writer
+from storyplan.models.base import Sampling
+from storyplan.record import Record
+from storyplan.recordfile import read_records
+from storyplan.registry import Plugins
+from storyplan.textfile import open_text
+
+
+@click.command("chain")
+@click.argument("prompt", required=False)
+@options.one_chain_option("The decompositions, coarse to fine. [default: the run's first chain]")
+@click.option("--prompts", type=options.INPUT_FILE, help="A file with one prompt a line.")
+@click.option("--outline", type=options.INPUT_FILE, help="A file with one event a line.")
+@click.option("--from", "source", type=options.INPUT_FILE, help="Keep the levels of these records.")
+@click.option("--stop-after", metavar="LEVEL", help="Write the plans up to this one, and no story.")
+@click.option("--words", metavar="MIN:MAX", help="The story's length. [default: up to 1000]")
+@options.fields_of(Sampling, "sampling")
+@click.option("--seed", type=int, help="[default: a new one, which is reported]")
+@options.limit_option
+@click.option("--batch-size", type=click.IntRange(1), default=BATCH_SIZE, help="Stories at a time.")
+@options.model_options
+@options.record_output_options
+@options.plugin_options
+def chain_command(
+    prompt: str | None,
+    stages: str | None,
+    prompts: Path | None,
+    outline: Path | None,
+    source: Path | None,
+    stop_after: str | None,
+    words: str | None,
+    sampling: Sampling,
+    seed: int | None,
+    limit: int | None,
+    batch_size: int,
+    run: str | None,
+    model: str | None,
+    device: str,
+    output: Path | None,
+    format: str | None,
+    plugins: Plugins,
+) -> None:
+    """Plan and write a story for PROMPT, or one for each prompt or record in a file."""
+    length = Words.parse(words) if words else None
+    writer = Writer(
+        run, model=model, sampling=sampling, words=length, plugins=plugins, device=device
+    )
+    if stages is not None:
+        writer.chain(stages)
+    check_not_input(output, prompts, outline)
+    drafts = list(islice(_drafts(writer, prompt, stages, prompts, outline, source), limit))
+    if limit or format:  # Otherwise finishing a file of records in place loses none of them.
+        check_not_input(output, source)
+
+    stream = Stream() if len(drafts) == 1 and not output and format in (None, "text") else None
+    records = writer.complete(
+        drafts, stop_after=stop_after, seed=seed, batch_size=batch_size, listener=stream
+    )
+    if stream:
+        (record,) = records
+        stream.close()
+        if seed is None:
+            log.info("Repeat this with --seed %d.", record.seed)
+    else:
+        emit_records(records, output, format, len(drafts))
+
+
+def _drafts(
+    writer: Writer,
+    prompt: str | None,
+    stages: str | None,
+    prompts: Path | None,
+    outline: Path | None,
+    source: Path | None,
+) -> Iterator[Record]:
+    given = {"a prompt": prompt, "--prompts": prompts, "--from": source}
+    inputs = [name for name, value in given.items() if value is not None]
+    if source and outline:
+        inputs.append("--outline")
+    if len(inputs) > 1:
+        raise StoryplanError(f"Give {inputs[0]} or {inputs[1]}, not both.")
+    if not inputs and not outline:
+        raise StoryplanError("Give a prompt in quotes, or --prompts, --outline or --from.")
+    if source:
+        for record in read_records(source):
+            yield record.replace(stages=writer.chain(stages).names) if stages else record
+        return
+    events = None
+    if outline:
+        with open_text(outline) as file:
+            events = file.read()
+    for number, text in enumerate(read_prompts(prompts) if prompts else [prompt or ""]):
+        yield writer.draft(text, stages, events).replace(id=str(number))

@@ -1,0 +1,144 @@
+"""Options that several commands share. A group of them reaches its command as one object."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+import click
+from pydantic import BaseModel
+
+from storyplan.corpus import SPLITS, Corpus
+from storyplan.errors import StoryplanError, validating
+from storyplan.recordfile import FORMATS
+from storyplan.registry import Plugins
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def together(*decorators: Decorator) -> Decorator:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def built(name: str, build: Callable[..., object], *keys: str) -> Decorator:
+    """Replace the command's arguments `keys` by the one argument `name`, built from them."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(**arguments: Any) -> Any:
+            value = build(**{key: arguments.pop(key) for key in keys})
+            return command(**arguments, **{name: value})
+
+        return run
+
+    return decorate
+
+
+def fields_of(model: type[BaseModel], name: str) -> Decorator:
+    """An option for each of the model's fields, so that each is defined once."""
+
+    def build(**values: object) -> BaseModel:
+        with validating("Bad option"):
+            return model(**values)
+
+    options = []
+    for key, field in model.model_fields.items():
+        kind: Any = field.annotation
+        if get_origin(kind) is not Literal and get_args(kind):  # Optional
+            kind = get_args(kind)[0]
+        options.append(
+            click.option(
+                "--" + key.replace("_", "-"),
+                type=click.Choice(get_args(kind)) if get_origin(kind) is Literal else kind,
+                is_flag=kind is bool,
+                default=field.default,
+                show_default=True,
+                help=f"{field.description}.",
+            )
+        )
+    return together(*options, built(name, build, *model.model_fields))
+
+
+def _plugins(plugin: tuple[Path, ...], settings: tuple[str, ...]) -> Plugins:
+    for setting in settings:
+        if "=" not in setting:
+            raise StoryplanError(f"--set {setting} has no value. Write NAME.OPTION=VALUE.")
+    pairs = (setting.split("=", 1) for setting in settings)
+    return Plugins(plugin, {key.strip(): value for key, value in pairs})
+
+
+plugin_options = together(
+    click.option("--plugin", multiple=True, type=INPUT_FILE, help="Load a plugin from a .py file."),
+    click.option(
+        "--set",
+        "settings",
+        multiple=True,
+        metavar="KEY=VALUE",
+        help="Set a plugin's option; `storyplan plugins` lists them.",
+    ),
+    built("plugins", _plugins, "plugin", "settings"),
+)
+
+limit_option = click.option(
+    "--limit", type=click.IntRange(1), help="Take only the first N stories."
+)
+device_option = click.option("--device", default="auto", help="cpu, cuda, cuda:1, mps, …")
+
+model_options = together(
+    click.option("--run", metavar="DIR", help="A trained run. [default: the starter]"),
+    click.option("--model", metavar="SPEC", help="A Hugging Face name or folder, as it comes."),
+    device_option,
+)
+
+
+def _output_options(*formats: str) -> Decorator:
+    file = click.Path(dir_okay=False, path_type=Path)
+    return together(
+        click.option("-o", "--output", type=file, help="Write to a file."),
+        click.option("--format", type=click.Choice(formats), help="[default: by -o, else text]"),
+    )
+
+
+record_output_options = _output_options(*FORMATS)
+report_output_options = _output_options("text", "json")
+
+
+def corpus_options(default_split: str) -> Decorator:
+    return together(
+        click.argument("source", metavar="CORPUS"),
+        click.option(
+            "--split", type=click.Choice([*SPLITS, "all"]), default=default_split, show_default=True
+        ),
+        limit_option,
+        click.option("--prompt-column", metavar="NAME", help="The column of prompts."),
+        click.option("--story-column", metavar="NAME", help="The column of stories."),
+        click.option("--skip-bad-rows", is_flag=True, help="Warn of bad rows instead of stopping."),
+        built("corpus", Corpus, "source", "prompt_column", "story_column", "skip_bad_rows"),
+    )
+
+
+def chains_option(help: str, *, required: bool) -> Decorator:
+    return click.option(
+        "--stages", "chains", multiple=True, required=required, metavar="A,B", help=help
+    )
+
+
+def one_chain_option(help: str, **settings: Any) -> Decorator:
+    """`--stages` where a second one would otherwise silently replace the first."""
+
+    def only(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> str | None:
+        if len(given) > 1:
+            raise click.BadParameter(f"give one chain, such as {','.join(given)}.")
+        return given[0] if given else None
+
+    return click.option(
+        "--stages", multiple=True, callback=only, metavar="A,B", help=help, **settings
+    )

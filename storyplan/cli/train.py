@@ -1,0 +1,59 @@
+"""`storyplan train`."""
+
+from pathlib import Path
+
+import click
+
+from storyplan.cli import options
+from storyplan.cli.console import progress_display
+from storyplan.corpus import Corpus
+from storyplan.errors import log
+from storyplan.models.base import DEFAULT_MODEL
+from storyplan.registry import Plugins
+from storyplan.training.options import Training
+from storyplan.training.train import train
+
+
+@click.command("train")
+@options.chains_option(
+    "A chain to learn. With several, they take the stories in turn.", required=True
+)
+@click.option(
+    "-o", "--output", required=True, type=click.Path(path_type=Path), help="The run folder."
+)
+@click.option(
+    "--overwrite", is_flag=True, help="Replace the run that is there, once this one ends."
+)
+@options.corpus_options("train")
+@click.option("--model", default=DEFAULT_MODEL, show_default=True, metavar="SPEC")
+@options.fields_of(Training, "training")
+@options.device_option
+@options.plugin_options
+def train_command(
+    chains: tuple[str, ...],
+    output: Path,
+    overwrite: bool,
+    corpus: Corpus,
+    split: str,
+    limit: int | None,
+    model: str,
+    training: Training,
+    device: str,
+    plugins: Plugins,
+) -> None:
+    """Train a model on chains. Repeat an interrupted command to resume it."""
+    with progress_display() as progress:
+        train(
+            corpus,
+            chains,
+            output,
+            model=model,
+            training=training,
+            split=split,
+            limit=limit,
+            plugins=plugins,
+            device=device,
+            overwrite=overwrite,
+            progress=progress,
+        )
+    log.info("Done. Use it with --run %s", output)

@@ -1,0 +1,44 @@
+"""What all things that a plugin can announce have in common."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import ClassVar
+
+from pydantic import BaseModel, ConfigDict
+
+from storyplan.errors import StoryplanError
+
+
+class Component(BaseModel):
+    """A named part whose fields are its options: `--set NAME.FIELD=VALUE`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    name: ClassVar[str]
+
+    @classmethod
+    def description(cls) -> str:
+        return (cls.__doc__ or "").strip().partition("\n")[0]
+
+
+@contextmanager
+def blaming(component: Component, story_id: str) -> Iterator[None]:
+    """Report a failure in a plugin's code with the plugin, the story and the line."""
+    subject = f"{component.name!r} failed" + (f" on story {story_id}" if story_id else "")
+    try:
+        yield
+    except StoryplanError as error:
+        raise StoryplanError(f"{subject}: {error}") from error
+    except Exception as error:
+        raise StoryplanError(f"{subject}: {_located(error, component)}") from error
+
+
+def _located(error: BaseException, component: Component) -> str:
+    """The error, with the last line of the component's own module that it passed."""
+    lines = [
+        f" ({frame.f_code.co_filename}, line {line})"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__") == type(component).__module__
+    ]
+    return f"{type(error).__name__}: {error}" + "".join(lines[-1:])

@@ -1,0 +1,100 @@
+"""Decompositions: each adds one level to a chain, and bundles the stages for that level."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping
+from enum import Enum
+from typing import ClassVar
+
+from pydantic import Field
+
+from storyplan.abstraction.story import SpanLike, Story
+from storyplan.component import Component
+from storyplan.stages import Abstractor
+
+#: A numerator and a denominator. Both are summed over stories before they are divided.
+Ratio = tuple[float, float]
+
+#: The options that say who does a stage, rather than what the level holds.
+STAGE_OPTIONS = {"planner", "realizer", "filler"}
+
+
+class Kind(Enum):
+    """The kinds of level, in the order that a chain holds them."""
+
+    NONE = "no level"
+    PLAN = "plan"
+    INTERLEAVED = "interleaved plan"
+    ENTITY = "entity level"
+
+
+class Decomposition(Component):
+    """Subclass `Plan`, `InterleavedPlan` or `EntityLevel`. This base adds no level."""
+
+    realizer: str | None = Field(None, description="A realizer's name, or a run folder")
+
+    @property
+    def kind(self) -> Kind:
+        return Kind.NONE
+
+    @property
+    def reads_prompt(self) -> bool:
+        """Whether a chain with this decomposition shows the prompt to its model."""
+        return True
+
+
+class Plan(Decomposition, Abstractor):
+    """A level that is written whole, before the story."""
+
+    planner: str | None = Field(None, description="A planner's name, or a run folder")
+
+    #: Whether a line break ends the generated level.
+    one_line: ClassVar[bool] = False
+    #: The planner is stopped here, for each line if interleaved, unless it ends by itself.
+    max_words: ClassVar[int] = 600
+
+    @property
+    def kind(self) -> Kind:
+        return Kind.PLAN
+
+    def parse(self, text: str) -> str:
+        """What a person typed, in the level's grammar. Raise `StoryplanError` on a slip."""
+        return text.strip()
+
+    def repair(self, text: str) -> str:
+        """What a model wrote, in the level's grammar."""
+        return self.parse(text)
+
+    def statistics(self, level: str) -> Mapping[str, Ratio]:
+        """Figures for `storyplan stats`."""
+        return {}
+
+
+class InterleavedPlan(Plan):
+    """A level with one line for each of `story.paragraphs`, written just before its paragraph.
+
+    `parse` and `repair` get one line at a time.
+    """
+
+    one_line = True
+    max_words = 150
+
+    @property
+    def kind(self) -> Kind:
+        return Kind.INTERLEAVED
+
+
+class EntityLevel(Decomposition, Abstractor):
+    """The story with a placeholder for each mention of an entity."""
+
+    filler: str | None = Field(None, description="An entity filler's name")
+
+    @property
+    def kind(self) -> Kind:
+        return Kind.ENTITY
+
+    @abstractmethod
+    def entities(self, story: Story) -> Iterable[Iterable[SpanLike]]:
+        """The mentions of each entity. They may overlap: the earliest, then the longest, wins."""
+
+    def abstract(self, story: Story) -> str:
+        return story.show()

@@ -1,0 +1,1 @@
+"""Measuring chains, and the corpora they are measured on."""

@@ -1,0 +1,1 @@
+"""From a prompt, an outline or an edited record to a story."""

@@ -1,0 +1,180 @@
+"""The writing of one story, from top to bottom.
+
+A script is a generator. It yields wherever it needs a language model and is sent the answer, so
+the writer can run many stories through one batch.
+"""
+
+from collections.abc import Callable, Generator
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, count
+from random import Random
+from typing import TypeVar
+
+from storyplan.chain import STORY
+from storyplan.component import blaming
+from storyplan.decomposition import Plan
+from storyplan.errors import StoryplanError, log
+from storyplan.generation.edits import INVENT, kept_levels
+from storyplan.generation.words import PARAGRAPH_WORDS, Words
+from storyplan.layout import opening
+from storyplan.models.base import Request, Sampling
+from storyplan.pipeline import Pipeline
+from storyplan.placeholders import find_placeholders, restore
+from storyplan.record import Mention, Record
+from storyplan.run import Run
+from storyplan.segment import End, Segment
+from storyplan.sentences import count_words
+
+T = TypeVar("T")
+Steps = Generator[tuple[Run, Request], Segment, T]
+#: Is shown each segment as it grows: its text only ever gains at the end.
+Listener = Callable[[Segment], None]
+
+
+@dataclass(eq=False)
+class Script:
+    pipeline: Pipeline
+    draft: Record
+    sampling: Sampling
+    words: Words | None
+    seed: str
+    stop_after: str | None = None
+    listener: Listener | None = None
+    _segments: list[Segment] = field(default_factory=list)
+    _levels: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._chain = self.pipeline.chain
+        self._levels = kept_levels(self._chain, self.draft)
+        self._segments = opening(self._chain, self.draft.prompt)
+
+    def steps(self) -> Steps[Record]:
+        chain = self._chain
+        for plan in chain.plans:
+            self._plan_by_plugin(plan)
+            text = yield from self._plan(plan, self._levels.get(plan.name))
+            self._levels[plan.name] = text
+            if plan.name == self.stop_after:
+                return self._record()
+        for plan in chain.interleaved:
+            self._plan_by_plugin(plan)
+        if self.stop_after and self._is_written(self.stop_after):
+            return self._record()
+        paragraphs = yield from self._text()
+        text = "".join(paragraphs)
+        if chain.entity:
+            self._levels[chain.entity.name] = text
+        if self.stop_after:
+            return self._record()
+        breaks = list(accumulate(map(len, paragraphs[:-1])))
+        return self._finished(text).replace(breaks=breaks)
+
+    def _text(self) -> Steps[list[str]]:
+        """The paragraphs of the realized text, with placeholders still in."""
+        chain, realizer = self._chain, self.pipeline.realizer
+        if chain.text_level in self._levels:
+            return [self._levels[chain.text_level]]
+        if isinstance(realizer, Run):
+            return (yield from self._paragraphs(realizer))
+        if not all(self._is_written(plan.name) for plan in chain.interleaved):
+            # A model plans each event after the paragraph before it, so it has to draft those.
+            listener, self.listener = self.listener, None
+            yield from self._paragraphs(self.pipeline.runs[-1])
+            self.listener = listener
+        with blaming(realizer, self.draft.id):
+            text = realizer.realize(self._record(), self._random(chain.text_level)).strip()
+        self._show(Segment(chain.text_level, text, prose=True))
+        return [text]
+
+    def _paragraphs(self, realizer: Run) -> Steps[list[str]]:
+        plans, words = self._chain.interleaved, self.words or Words()
+        if not plans:
+            return [(yield from self._prose(realizer, None, words.least, words.most)).text]
+        given = {p.name: self._levels[p.name].split("\n") for p in plans if p.name in self._levels}
+        total = max(map(len, given.values()), default=None)
+        if total and not self.words:
+            words = Words(1, total * PARAGRAPH_WORDS)
+        paragraphs, written = list[str](), 0
+        for number in count():
+            for plan in plans:
+                (entry,) = given.get(plan.name, [])[number : number + 1] or [INVENT]
+                yield from self._plan(plan, None if entry == INVENT else entry, number)
+            share = words.share(written, total - number) if total else words.open_share(written)
+            segment = yield from self._prose(realizer, number, *share)
+            written += count_words(segment.text)
+            if number + 1 == total or (
+                not total and words.is_complete(written, segment.end is End.STOP)
+            ):
+                break
+            paragraphs.append(segment.text + "\n\n")
+            self._segments.append(replace(segment, text=paragraphs[-1], end=End.NEXT))
+        for plan in plans:
+            entries = (each.text for each in self._segments if each.level == plan.name)
+            self._levels[plan.name] = "\n".join(entries)
+        return [*paragraphs, segment.text]
+
+    def _plan(self, plan: Plan, text: str | None, paragraph: int | None = None) -> Steps[str]:
+        """Add a plan, or one entry of it, to the layout. The model writes it if `text` is None."""
+        blank = Segment(plan.name, paragraph=paragraph)
+        planner = self.pipeline.planners[plan.name]
+        if text is None:
+            if not isinstance(planner, Run):
+                raise StoryplanError(f"{planner.name!r} planned nothing for one of the paragraphs.")
+            request = self._request(blank, 0, plan.max_words)
+            answer = yield planner, replace(request, one_line=plan.one_line)
+            with blaming(plan, self.draft.id):
+                text = plan.repair(answer.text)
+        self._segments.append(replace(blank, text=text))
+        self._show(self._segments[-1])
+        return text
+
+    def _prose(self, realizer: Run, paragraph: int | None, least: int, most: int) -> Steps[Segment]:
+        blank = Segment(self._chain.text_level, prose=True, paragraph=paragraph)
+        request = self._request(blank, max(least, 1), most)
+        if self.listener:
+            request = replace(request, on_text=lambda text: self._show(replace(blank, text=text)))
+        answer = yield realizer, request
+        self._show(answer)
+        return answer
+
+    def _plan_by_plugin(self, plan: Plan) -> None:
+        planner = self.pipeline.planners[plan.name]
+        if plan.name not in self._levels and not isinstance(planner, Run):
+            with blaming(planner, self.draft.id):
+                text = planner.plan(self._record(), self._random(plan.name))
+                self._levels[plan.name] = text.strip()
+
+    def _finished(self, text: str) -> Record:
+        record, mentions = self._record(), []
+        if filler := self.pipeline.filler:
+            with blaming(filler, record.id):
+                words = filler.fill(record, text, self._random("mentions"))
+                entities, text = find_placeholders(text), restore(text, words)
+            mentions = [Mention(entity=e, text=w) for e, w in zip(entities, words, strict=True)]
+            self._show(Segment(STORY, text, prose=True))
+        if self.words and not self.words.least <= count_words(text) <= self.words.most:
+            log.warning("A story has %d words, outside the range given.", count_words(text))
+        return record.replace(story=text, mentions=mentions)
+
+    def _record(self) -> Record:
+        """The draft with its levels so far, and with nothing left of an earlier story."""
+        names = [name for name in self._chain.names if name in self._levels]
+        record = self.draft.with_levels({name: self._levels[name] for name in names})
+        return record.replace(
+            stages=self._chain.names, story=None, mentions=[], breaks=[], cut=False
+        )
+
+    def _is_written(self, level: str) -> bool:
+        return INVENT not in self._levels.get(level, INVENT).split("\n")
+
+    def _request(self, blank: Segment, least: int, most: int) -> Request:
+        # A stream for each segment: stopping after a level and going on gives the same story.
+        seed = f"{self.seed}/{blank.level}/{blank.paragraph}"
+        return Request(self, tuple(self._segments), blank, self.sampling, seed, most, least)
+
+    def _random(self, purpose: str) -> Random:
+        return Random(f"{self.seed}/{purpose}")
+
+    def _show(self, segment: Segment) -> None:
+        if self.listener and (segment.text or not segment.prose):
+            self.listener(segment)

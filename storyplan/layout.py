@@ -1,0 +1,38 @@
+"""A chain as one list of segments, the same for training, scoring and generation."""
+
+from itertools import pairwise
+
+from storyplan.chain import Chain
+from storyplan.record import Record
+from storyplan.segment import End, Segment
+
+
+def opening(chain: Chain, prompt: str) -> list[Segment]:
+    """The chain's name, then the prompt if there is one."""
+    segments = [Segment("chain", ", ".join(chain.names), given=True)]
+    if prompt and all(each.reads_prompt for each in chain.decompositions):
+        segments.append(Segment("prompt", prompt, given=True))
+    return segments
+
+
+def realized_text(chain: Chain, record: Record) -> str:
+    """The story as the realizer writes it."""
+    return record.levels[chain.entity.name] if chain.entity else record.story or ""
+
+
+def lay_out(chain: Chain, record: Record) -> list[Segment]:
+    """The segments of a whole record. Those of prose join to the realized text."""
+    segments = opening(chain, record.prompt)
+    segments += [Segment(plan.name, record.levels[plan.name]) for plan in chain.plans]
+    text = realized_text(chain, record)
+    entries = {plan.name: record.levels[plan.name].split("\n") for plan in chain.interleaved}
+    ending = End.CUT if record.cut else End.STOP
+    for number, (start, stop) in enumerate(pairwise([0, *record.breaks, len(text)])):
+        paragraph = number if entries else None
+        for name, lines in entries.items():
+            segments.append(Segment(name, lines[number], paragraph=paragraph))
+        end = ending if stop == len(text) else End.NEXT
+        segments.append(
+            Segment(chain.text_level, text[start:stop], end, prose=True, paragraph=paragraph)
+        )
+    return segments

@@ -1,0 +1,1 @@
+"""Language models. `base` is the interface; the rest serves any model that reads tokens."""

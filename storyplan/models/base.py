@@ -1,0 +1,110 @@
+"""The interface between chains and language models. Text goes in and text comes out."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
+
+from storyplan.component import Component
+from storyplan.errors import StoryplanError
+from storyplan.progress import Progress
+from storyplan.registry import Plugins
+from storyplan.segment import Layout, Segment
+from storyplan.training.options import Training
+
+Ability = Literal["fit", "generate", "score"]
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M"
+DEFAULT_REVISION = "93efa2f097d58c2a74874c7e644dbc9b0cee75a2"
+#: Loads every model whose spec names no other back end.
+DEFAULT_BACKEND = "hf"
+
+
+class Sampling(BaseModel):
+    """How each token is drawn."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
+
+    temperature: float = Field(default=0.8, ge=0, description="0 takes the likeliest token")
+    top_k: int = Field(default=100, ge=0, description="Draw among this many tokens; 0 for all")
+    top_p: float = Field(default=0.9, gt=0, le=1, description="Draw within this much probability")
+    loop_penalty: float = Field(
+        default=1.0, ge=0, description="How hard repeated passages are resisted; 0 for not at all"
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """Asks for the text and the end of the segment `blank`, which follows `context`."""
+
+    #: The same for all requests of one story, so that a back end can keep its cache.
+    story: object
+    context: Layout
+    blank: Segment
+    sampling: Sampling
+    seed: str
+    max_words: int
+    min_words: int = 0
+    one_line: bool = False
+    #: May be called with the text so far, when that much of it is final.
+    on_text: Callable[[str], None] | None = None
+
+
+class Cost(NamedTuple):
+    """The negative log-likelihood of a segment's text and end."""
+
+    nats: float = 0.0
+    tokens: int = 0
+
+
+class LanguageModel:
+    """Implement the methods that the back end's `abilities` declare."""
+
+    #: Pins the base model, so that a run finds the same one again.
+    revision: str | None = None
+
+    def generate(self, requests: Sequence[Request]) -> Mapping[Request, Segment]:
+        """Answer at least one request. The others are asked again in the next call."""
+        raise NotImplementedError
+
+    def score(self, layouts: Iterable[Layout]) -> Iterator[list[Cost]]:
+        """The cost of each segment of each layout. A given segment costs nothing."""
+        raise NotImplementedError
+
+    def fit(
+        self,
+        train: Iterable[Layout],
+        valid: Iterable[Layout],
+        training: Training,
+        folder: Path,
+        progress: Progress,
+    ) -> dict[str, JsonValue]:
+        """Train, resuming from any checkpoint in `folder`. Return figures for `run.json`."""
+        raise NotImplementedError
+
+    def save(self, folder: Path) -> None:
+        """Write what `Backend.load` takes as `weights`."""
+        raise NotImplementedError
+
+
+class Backend(Component):
+    """Loads the models whose spec is `NAME` or `NAME:ANYTHING`."""
+
+    abilities: ClassVar[frozenset[Ability]]
+
+    @abstractmethod
+    def load(
+        self, spec: str, revision: str | None, weights: Path | None, device: str
+    ) -> LanguageModel: ...
+
+
+def backend_for(spec: str, plugins: Plugins, ability: Ability) -> Backend:
+    prefix = spec.partition(":")[0]
+    backend = plugins.get(Backend, prefix if prefix in plugins.names(Backend) else DEFAULT_BACKEND)
+    if ability not in backend.abilities:
+        can = " and ".join(sorted(backend.abilities))
+        raise StoryplanError(f"The model {spec} can't {ability}. It can only {can}.")
+    return backend

@@ -1,0 +1,112 @@
+"""The decoding loop: stories join and leave the batch as their segments start and end."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from random import Random
+
+import torch
+from torch import Tensor
+
+from storyplan.models import length
+from storyplan.models.base import Request
+from storyplan.models.engines import Engine
+from storyplan.models.sampling import LoopGuard, draw
+from storyplan.models.tokens import Codec
+from storyplan.models.window import visible
+from storyplan.segment import End, Segment
+from storyplan.sentences import count_words
+
+#: How often a last sentence is drawn again to make it end inside a narrow range of words.
+_REDRAWS = 20
+
+
+class Decoder:
+    def __init__(self, engine: Engine, codec: Codec, context: int) -> None:
+        self._engine, self._codec, self._context = engine, codec, context
+        self._open: dict[Request, _Writing] = {}
+        self._mask: Tensor | None = None
+
+    @torch.inference_mode()
+    def generate(self, requests: Sequence[Request]) -> dict[Request, Segment]:
+        """Write until a segment is finished. The others keep their place for the next call."""
+        self._open = {r: self._open.get(r) or _Writing(r, self._codec) for r in requests}
+        finished: dict[Request, Segment] = {}
+        while not finished:
+            seen = {r.story: writing.visible(self._context) for r, writing in self._open.items()}
+            logits = self._masked(self._engine.step(seen))
+            for row, (request, writing) in zip(logits, self._open.items(), strict=True):
+                if segment := writing.step(row):
+                    finished[request] = segment
+        return finished
+
+    def _masked(self, logits: Tensor) -> Tensor:
+        if self._mask is None:
+            self._mask = torch.full(logits.shape[-1:], -torch.inf)
+            allowed = [*self._codec.writable, self._codec.next, self._codec.stop]
+            self._mask[[token for token in allowed if token < len(self._mask)]] = 0
+        return logits + self._mask
+
+
+class _Writing:
+    """One segment, part written."""
+
+    _text: str
+    _tokens: list[int]
+    _guard: LoopGuard
+
+    def __init__(self, request: Request, codec: Codec) -> None:
+        self._request, self._codec = request, codec
+        self._before = codec.encode([*request.context, replace(request.blank, end=End.CUT)])
+        self._random = Random(request.seed)
+        self._redraws = 0
+        self._start_from("")
+
+    def visible(self, context: int) -> list[int]:
+        return visible(self._before.tokens + self._tokens, self._before.head, context)
+
+    def step(self, logits: Tensor) -> Segment | None:
+        """Take the next token. Return the segment if that finishes it."""
+        request, codec = self._request, self._codec
+        token = draw(self._steered(logits), request.sampling, self._random)
+        if token in (codec.next, codec.stop):
+            end = End.NEXT if token == codec.next else End.STOP
+            return replace(request.blank, text=self._text.rstrip(), end=end)
+        self._tokens.append(token)
+        self._guard.add(token)
+        # A character of several bytes decodes only once its last token is there.
+        self._text = codec.decode(self._tokens).replace("\ufffd", "").lstrip(" ")
+        if request.one_line and "\n" in self._text:
+            return replace(request.blank, text=self._text.partition("\n")[0])
+        self._text = self._text.lstrip()
+        if length.overran(request, self._text, len(self._tokens)):
+            return self._cut_or_redraw()
+        if request.on_text:
+            request.on_text(length.settled(self._text))
+        return None
+
+    def _steered(self, logits: Tensor) -> Tensor:
+        if strength := self._request.sampling.loop_penalty:
+            penalties = self._guard.penalties()
+            logits[list(penalties)] -= strength * torch.tensor(list(penalties.values()))
+        if not length.may_end(self._request, self._text):
+            logits[[self._codec.next, self._codec.stop]] = -torch.inf
+        return logits
+
+    def _cut_or_redraw(self) -> Segment | None:
+        kept = length.settled(self._text)
+        if count_words(kept) >= self._request.min_words or self._redraws >= _REDRAWS:
+            return length.cut_short(self._request, self._text)
+        # A long run with no sentence end is costly to redraw, and unlikely to mend.
+        self._redraws += 1 + count_words(self._text[len(kept) :]) // 10
+        self._start_from(kept)
+        return None
+
+    def _start_from(self, text: str) -> None:
+        context, level = self._request.context, self._request.blank.level
+        written, planned = list[int](), list[int]()
+        for token, owner in zip(self._before.tokens, self._before.owners, strict=True):
+            (written if owner >= 0 and context[owner].level == level else planned).append(token)
+        self._text, self._tokens = text, self._codec.encode_text(text)
+        self._guard = LoopGuard(written, planned)
+        for token in self._tokens:
+            self._guard.add(token)

@@ -1,0 +1,136 @@
+"""Engines give the next token's logits for many stories, and keep each story's cache."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
+from transformers import AttentionInterface
+from transformers.integrations.sdpa_attention import sdpa_attention_forward
+
+#: Architectures whose only mixing of positions is plain causal attention.
+PACKABLE = {"gpt2", "gpt_neox", "llama", "mistral", "olmo2", "phi", "qwen2", "qwen3"}
+_GROWTH = 256
+
+
+@dataclass
+class _Row:
+    tokens: list[int] = field(default_factory=list)
+    #: How many of `tokens` the cache holds.
+    cached: int = 0
+    cache: Any = None
+
+    def advance(self, tokens: list[int]) -> None:
+        """Keep what the cache shares with `tokens`, less the last, whose logits are wanted."""
+        shared = min(len(self.tokens), len(tokens) - 1)
+        if tokens[:shared] != self.tokens[:shared]:
+            shared = next(i for i in range(shared) if tokens[i] != self.tokens[i])
+        self.tokens, self.cached = tokens, shared
+
+
+class Engine(ABC):
+    def __init__(self, network: Any) -> None:
+        self._network = network
+        self._rows: dict[object, _Row] = {}
+
+    @torch.inference_mode()
+    def step(self, stories: Mapping[object, list[int]]) -> Tensor:
+        """Logits [stories, vocabulary]. The cache of a story that is absent is freed."""
+        self._rows = {story: self._rows.get(story) or _Row() for story in stories}
+        for story, row in self._rows.items():
+            row.advance(stories[story])
+        return self._logits(list(self._rows.values())).float().cpu()
+
+    @abstractmethod
+    def _logits(self, rows: Sequence[_Row]) -> Tensor: ...
+
+    def _tensor(self, values: Sequence[object]) -> Tensor:
+        return torch.tensor(values, device=self._network.device)
+
+
+class PackedEngine(Engine):
+    """Feeds the new tokens of all stories as one sequence, so that nothing is padded."""
+
+    def __init__(self, network: Any) -> None:
+        super().__init__(network)
+        AttentionInterface.register("storyplan", _packed_attention)
+        network.set_attn_implementation("storyplan")
+
+    def _logits(self, rows: Sequence[_Row]) -> Tensor:
+        places = [(row, at) for row in rows for at in range(row.cached, len(row.tokens))]
+        last = [index for index, (row, at) in enumerate(places) if at == len(row.tokens) - 1]
+        output = self._network(
+            input_ids=self._tensor([[row.tokens[at] for row, at in places]]),
+            position_ids=self._tensor([[at for _, at in places]]),
+            logits_to_keep=self._tensor(last),
+            use_cache=False,
+            storyplan_rows=rows,
+        )
+        return torch.as_tensor(output.logits[0])
+
+
+class SerialEngine(Engine):
+    """One story at a time with the model's own cache, for any architecture."""
+
+    def _logits(self, rows: Sequence[_Row]) -> Tensor:
+        logits = []
+        for row in rows:
+            cache, length = row.cache or (None, 0)
+            # Recurrent and sliding caches can neither go back nor take several tokens at once.
+            if cache is None or not length == row.cached == len(row.tokens) - 1:
+                cache, length = None, 0
+            tokens = self._tensor([row.tokens[length:]])
+            output = self._network(input_ids=tokens, cache=cache, use_cache=True)
+            row.cache = output.get("cache"), len(row.tokens)
+            logits.append(output.logits[0, -1].clone())
+        return torch.stack(logits)
+
+
+def engine_for(network: Any) -> Engine:
+    config = network.config
+    packable = config.model_type in PACKABLE and not getattr(config, "sliding_window", None)
+    return PackedEngine(network) if packable else SerialEngine(network)
+
+
+def _packed_attention(
+    module: Any,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attention_mask: Tensor | None,
+    storyplan_rows: Sequence[_Row] = (),
+    **options: Any,
+) -> tuple[Tensor, None]:
+    """Each story's queries [1, heads, new, size] attend to that story's cache alone."""
+    if not storyplan_rows:
+        return sdpa_attention_forward(module, query, key, value, attention_mask, **options)
+    counts = [len(row.tokens) - row.cached for row in storyplan_rows]
+    pairs = torch.cat([key, value]).split(counts, dim=2)
+    outputs = []
+    for row, queries, pair in zip(storyplan_rows, query.split(counts, dim=2), pairs, strict=True):
+        held = _extend(row, module, pair)
+        mask = None
+        if queries.shape[2] > 1:
+            shape = queries.shape[2], held.shape[2]
+            mask = torch.ones(shape, dtype=torch.bool, device=held.device).tril(row.cached)
+        outputs.append(
+            scaled_dot_product_attention(
+                queries, held[:1], held[1:], mask, scale=options.get("scaling"), enable_gqa=True
+            )
+        )
+    return torch.cat(outputs, dim=2).transpose(1, 2).contiguous(), None
+
+
+def _extend(row: _Row, layer: object, pair: Tensor) -> Tensor:
+    """Add keys and values [2, heads, new, size] to a layer's cache, and return all it holds."""
+    row.cache = row.cache or {}
+    length, held = len(row.tokens), row.cache.get(layer, pair[:, :, :0])
+    if held.shape[2] < length:
+        grown = pair.new_empty(*pair.shape[:2], length + _GROWTH, pair.shape[3])
+        grown[:, :, : row.cached] = held[:, :, : row.cached]
+        held = row.cache[layer] = grown
+    held[:, :, row.cached : length] = pair
+    return torch.as_tensor(held[:, :, :length])

@@ -1,0 +1,133 @@
+"""Any causal language model that transformers loads."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import LoraConfig, PeftModel, get_peft_model
+from pydantic import JsonValue
+from torch import Tensor
+from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers.pytorch_utils import Conv1D
+
+from storyplan.models.base import Cost, LanguageModel, Request
+from storyplan.models.decoding import Decoder
+from storyplan.models.devices import choose_device
+from storyplan.models.engines import engine_for
+from storyplan.models.hub import loading, no_progress_bars, pinned_revision
+from storyplan.models.loss import Loss, score
+from storyplan.models.tokens import Codec
+from storyplan.models.window import Example, examples
+from storyplan.progress import Progress
+from storyplan.segment import Layout, Segment
+from storyplan.training.loop import fit
+from storyplan.training.options import Training
+
+_ADAPTER = "adapter_config.json"
+#: For architectures, such as recurrent ones, that state no limit.
+_DEFAULT_CONTEXT = 4096
+
+
+class HuggingFaceModel(LanguageModel):
+    """The model `name`, with a run's `weights` if given: an adapter, or a whole model."""
+
+    def __init__(
+        self,
+        name: str,
+        revision: str | None = None,
+        weights: Path | None = None,
+        device: str = "auto",
+        tokens_per_pass: int | None = None,
+    ) -> None:
+        self._device = choose_device(device)
+        # On a CPU one story fills the processor, and padding would only cost.
+        self._tokens_per_pass = tokens_per_pass or (512 if self._device.type == "cpu" else 8192)
+        whole = weights is not None and not (weights / _ADAPTER).exists()
+        source = str(weights.resolve()) if weights and whole else name
+        with loading(source):
+            self.revision = None if whole else revision or pinned_revision(name)
+            options: dict[str, Any] = {"revision": self.revision, "trust_remote_code": False}
+            self._tokenizer = AutoTokenizer.from_pretrained(source, **options)
+            network: Any = AutoModelForCausalLM.from_pretrained(
+                source, dtype=torch.float32, **options
+            )
+        if weights and not whole:
+            with loading(weights):
+                # Absent, peft would look for the file on the hub.
+                (weights / "adapter_model.safetensors").stat()
+                network = PeftModel.from_pretrained(network, weights).merge_and_unload()
+        self.network = network.to(self._device).eval()
+        self.codec = Codec(self._tokenizer)
+        config = network.config.get_text_config()
+        self.context: int = getattr(config, "max_position_embeddings", None) or _DEFAULT_CONTEXT
+        self._adapted: Any = None
+
+    def generate(self, requests: Sequence[Request]) -> Mapping[Request, Segment]:
+        return self._decoder.generate(requests)
+
+    def score(self, layouts: Iterable[Layout]) -> Iterator[list[Cost]]:
+        return score(layouts, self.codec, self.context, self._loss)
+
+    def fit(
+        self,
+        train: Iterable[Layout],
+        valid: Iterable[Layout],
+        training: Training,
+        folder: Path,
+        progress: Progress,
+    ) -> dict[str, JsonValue]:
+        torch.manual_seed(training.seed)
+        if training.method == "lora":
+            self._adapted = get_peft_model(self.network, self._lora(training.rank))
+        data = self._examples(train), self._examples(valid)
+        return fit(self.network, self._loss, *data, training, folder, progress)
+
+    def save(self, folder: Path) -> None:
+        with no_progress_bars():
+            if self._adapted:
+                self._adapted.save_pretrained(folder, save_embedding_layers=False)
+                (folder / "README.md").unlink(missing_ok=True)  # peft's blank model card
+            else:
+                self.network.save_pretrained(folder)
+                self._tokenizer.save_pretrained(folder)
+
+    def _examples(self, layouts: Iterable[Layout]) -> list[Example]:
+        encoded = map(self.codec.encode, layouts)
+        return [example for each in encoded for example in examples(each, self.context)]
+
+    def _lora(self, rank: int) -> LoraConfig:
+        return LoraConfig(
+            task_type="CAUSAL_LM",
+            r=rank,
+            lora_alpha=16,
+            target_modules="all-linear",
+            fan_in_fan_out=any(isinstance(module, Conv1D) for module in self.network.modules()),
+            revision=self.revision,
+        )
+
+    @cached_property
+    def _decoder(self) -> Decoder:
+        return Decoder(engine_for(self.network), self.codec, self.context)
+
+    @cached_property
+    def _loss(self) -> Loss:
+        def states(tokens: Tensor) -> Any:
+            return self.network.base_model(input_ids=tokens, use_cache=False)[0]
+
+        def logits(tokens: Tensor) -> Any:
+            return self.network(input_ids=tokens, use_cache=False).logits
+
+        # Some models scale or cap their logits, and so can't be split before the output layer.
+        head, probe = self.network.get_output_embeddings(), torch.arange(4, device=self._device)
+        with torch.no_grad():
+            trunk, whole = states(probe[None]), logits(probe[None])
+            splits = (
+                self.network.base_model is not self.network
+                and trunk.shape[-1] == head.weight.shape[-1]
+                and torch.allclose(head(trunk), whole, rtol=1e-5, atol=1e-7)
+            )
+        if splits:
+            return Loss(states, head, self._device, self._tokens_per_pass)
+        return Loss(logits, torch.nn.Identity(), self._device, self._tokens_per_pass)

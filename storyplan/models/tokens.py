@@ -1,0 +1,115 @@
+"""Segments as tokens.
+
+    <start>### chain
+    keyword
+    ### prompt
+    A door in the sea.
+    ### keyword
+    brass key; low tide
+    ### story
+    Mira rowed out.<end>
+
+The mark `###` is one token of the model's own vocabulary, and it ends the segment before it.
+Text is never encoded with the mark or with a special token, so no text can pass for a header.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from storyplan.errors import StoryplanError
+from storyplan.segment import End, Layout, Segment
+
+#: The owner of a token that nobody pays for.
+FREE = -1
+
+_UNWRITABLE = re.compile(r"##|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+@dataclass(frozen=True)
+class Encoded:
+    tokens: list[int]
+    #: For each token, the index of the segment that pays for it, or `FREE`.
+    owners: list[int]
+    #: How many tokens come before the first paragraph. They never leave the model's window.
+    head: int
+
+
+class Codec:
+    """Encodes layouts with a transformers tokenizer."""
+
+    def __init__(self, tokenizer: Any) -> None:
+        self._tokenizer = tokenizer
+        self._vocabulary: dict[str, int] = tokenizer.get_vocab()
+        self._mark = self._choose_mark()
+        self.next = self._vocabulary[self._mark]
+        self.stop: int = tokenizer.eos_token_id
+        if self.stop is None:
+            raise StoryplanError("This model's tokenizer has no end-of-text token.")
+        self._start = self.stop if tokenizer.bos_token_id is None else tokenizer.bos_token_id
+
+    def encode(self, layout: Layout, *, exact: bool = False) -> Encoded:
+        """With `exact`, refuse prose that the tokens would not restore."""
+        tokens, head = [self._start, self.next], None
+        owners = [FREE, FREE]
+        for index, segment in enumerate(layout):
+            header = self.encode_text(f" {segment.level}\n")
+            if head is None and (segment.prose or segment.paragraph is not None):
+                head = len(tokens) + len(header)
+            body = self._body(segment, exact)
+            tokens += header + body
+            owners += [FREE] * len(header) + [FREE if segment.given else index] * len(body)
+        return Encoded(tokens, owners, head or len(tokens))
+
+    def encode_text(self, text: str, *, before_mark: bool = False) -> list[int]:
+        # White space is split otherwise at the end of a string than the model has seen it.
+        tokens = self._tokenize(text + self._mark) if before_mark else []
+        tokens = tokens[:-1] if tokens[-1:] == [self.next] else self._tokenize(text)
+        spelled = [self._vocabulary[character] for character in self._mark]
+        return [part for token in tokens for part in (spelled if token == self.next else [token])]
+
+    def decode(self, tokens: list[int]) -> str:
+        return str(self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False))
+
+    @cached_property
+    def writable(self) -> list[int]:
+        """The tokens that generated text may hold."""
+        reserved = {self.next, *self._tokenizer.all_special_ids}
+        tokens = sorted(set(self._vocabulary.values()) - reserved)
+        texts = self._tokenizer.batch_decode([[token] for token in tokens])
+        return [t for t, text in zip(tokens, texts, strict=True) if not _UNWRITABLE.search(text)]
+
+    def _body(self, segment: Segment, exact: bool) -> list[int]:
+        if segment.end is End.NEXT:
+            text = segment.text if segment.prose else segment.text + "\n"
+            tokens = self.encode_text(text, before_mark=text.endswith("\n"))
+        else:
+            tokens = self.encode_text(segment.text)
+        if exact and segment.prose and (decoded := self.decode(tokens)) != segment.text:
+            pairs = enumerate(zip(segment.text, decoded, strict=False))
+            at = next((i for i, (ours, theirs) in pairs if ours != theirs), len(decoded))
+            raise StoryplanError(
+                f"The model's tokenizer changes the text at {segment.text[at : at + 20]!a}, so "
+                "there is no true bound. Remove that character, or use another model."
+            )
+        return tokens + {End.NEXT: [self.next], End.STOP: [self.stop], End.CUT: []}[segment.end]
+
+    def _tokenize(self, text: str) -> list[int]:
+        options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
+        return list(self._tokenizer.encode(text, **options))
+
+    def _choose_mark(self) -> str:
+        """A token that other tokens can spell: a heading mark, or else the rarest."""
+        vocabulary, added = self._vocabulary, self._tokenizer.get_added_vocab()
+
+        def candidates() -> Iterable[str]:
+            yield from ("###", "##")
+            yield from sorted(vocabulary, key=vocabulary.__getitem__, reverse=True)
+
+        for token in candidates():
+            spellable = len(token) > 1 and token.isascii() and set(token) <= vocabulary.keys()
+            if spellable and token in vocabulary and token not in added:
+                return token
+        raise StoryplanError("This model's tokenizer has no subwords, so it can't mark headers.")

@@ -1,0 +1,54 @@
+"""What a model sees of a story that is longer than its context.
+
+The head (chain, prompt and plans) always stays, and the oldest text after it leaves in strides.
+Generation, scoring and training share this rule, so every token is predicted and none twice.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from storyplan.errors import StoryplanError
+from storyplan.models.tokens import FREE, Encoded
+
+
+class Example(NamedTuple):
+    """One pass of the model: `tokens[1:]` are predicted, and `owners` pay for them."""
+
+    tokens: NDArray[np.int32]
+    owners: NDArray[np.int32]
+
+
+def visible(tokens: list[int], head: int, context: int) -> list[int]:
+    """The tokens from which the next one is predicted."""
+    excess = len(tokens) - context
+    if excess <= 0:
+        return tokens
+    stride = _stride(head, context)
+    return tokens[:head] + tokens[head + excess + -excess % stride :]
+
+
+def examples(encoded: Encoded, context: int) -> Iterator[Example]:
+    """The passes that predict each paid token once."""
+    tokens, owners = np.array(encoded.tokens, np.int32), np.array(encoded.owners, np.int32)
+    head, start, stop, dropped = encoded.head, 1, context + 1, 0
+    while True:
+        kept = np.r_[: min(head, stop), head + dropped : min(stop, len(tokens))]
+        paid = np.where(kept >= start, owners[kept], FREE)[1:]
+        if (paid != FREE).any():
+            yield Example(tokens[kept], paid)
+        if stop >= len(tokens):
+            return
+        stride = _stride(head, context)
+        start, stop, dropped = stop, stop + stride, dropped + stride
+
+
+def _stride(head: int, context: int) -> int:
+    if context - head < max(3, context // 8):
+        raise StoryplanError(
+            f"The prompt and the plans take {head:,} tokens, which leaves too little of the "
+            f"model's {context:,} for the story. Shorten them, or use a longer-context model."
+        )
+    return (context - head) // 3

@@ -1,0 +1,175 @@
+"""Records in files: JSON, JSON Lines and YAML both ways, and text for people."""
+
+import json
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from storyplan.errors import StoryplanError, validating
+from storyplan.record import FORMAT, Record
+from storyplan.storage import check_format, replacing
+from storyplan.textfile import open_text
+
+FORMATS = ("text", "json", "jsonl", "yaml")
+_SUFFIXES = {
+    ".json": "json",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".yaml": "yaml",
+    ".yml": "yaml",
+}
+_TABLES = {".csv", ".tsv", ".parquet", ".xlsx"}
+#: Left out where they say nothing.
+_OPTIONAL = ("breaks", "cut", "seed", "checksums")
+
+
+def format_of(path: Path | None) -> str:
+    suffix = path.suffix.lower() if path else ""
+    if suffix in _TABLES:
+        raise StoryplanError(
+            f"A {suffix} file can't be used here. Use .txt, .json, .jsonl or .yaml."
+        )
+    return _SUFFIXES.get(suffix, "text")
+
+
+def write_records(records: Iterable[Record], path: str | Path, format: str | None = None) -> None:
+    """Write to `path`, which is replaced only once all is written."""
+    path = Path(path)
+    with replacing(path, keep_partial=True) as partial, partial.open("wb") as file:
+        for text in serialise(records, format or format_of(path)):
+            file.write(text.encode())
+            file.flush()
+
+
+def serialise(records: Iterable[Record], format: str) -> Iterator[str]:
+    """The text of a file of records, piece by piece. JSON is an object for one, else a list."""
+    if format == "json":
+        yield from _json(_json_text(record, indent=2) for record in records)
+        return
+    show, separator = {
+        "text": (_plain_text, "\n"),
+        "jsonl": (_json_text, ""),
+        "yaml": (_yaml_text, "---\n"),
+    }[format]
+    for index, record in enumerate(records):
+        yield (separator if index else "") + show(record)
+
+
+def read_records(path: str | Path) -> Iterator[Record]:
+    """The records of a JSON, JSON Lines or YAML file, as written or as edited by hand."""
+    path, count = Path(path), 0
+    for place, data in _documents(path):
+        for item in data if isinstance(data, list) else [data]:
+            count += 1
+            subject = f"{path}, {place or f'record {count}'}"
+            check_format(item, FORMAT, subject)
+            with validating(subject):
+                record = Record.model_validate(item)
+            if not (record.prompt or record.levels or record.stages):
+                raise StoryplanError(f"{subject} is no record: it has no prompt, stages or levels.")
+            yield record
+    if not count:
+        raise StoryplanError(f"{path} holds no records.")
+
+
+def heading(name: str) -> str:
+    return f"[{name}]"
+
+
+def _documents(path: Path) -> Iterator[tuple[str, object]]:
+    import yaml
+
+    format, line = format_of(path), 0
+    if format == "text":
+        raise StoryplanError(f"{path} is not a .yaml, .json or .jsonl file of records.")
+    with open_text(path) as file:
+        try:
+            if format == "jsonl":
+                for line, text in enumerate(file):
+                    if text.strip():
+                        yield f"line {line + 1}", json.loads(text.rstrip())
+            elif format == "json":
+                yield "", json.load(file)
+            else:
+                yield from (("", data) for data in yaml.load_all(file, _yaml_loader()) if data)
+        except json.JSONDecodeError as error:
+            raise StoryplanError(f"{path}, line {line + error.lineno}: {error.msg}.") from error
+        except yaml.YAMLError as error:
+            raise StoryplanError(
+                f"Bad YAML: {' '.join(str(error).split())}. Keep a level's lines indented alike, "
+                "under `NAME: |-`."
+            ) from error
+
+
+def _fields(record: Record) -> dict[str, Any]:
+    defaults = {
+        key for key in _OPTIONAL if getattr(record, key) == Record.model_fields[key].default
+    }
+    return record.model_dump(exclude=defaults)
+
+
+def _json_text(record: Record, indent: int | None = None) -> str:
+    text = json.dumps(_fields(record), ensure_ascii=False, indent=indent)
+    # Some readers take these for line ends.
+    return text.replace("\u2028", r"\u2028").replace("\u2029", r"\u2029") + "\n"
+
+
+def _json(texts: Iterator[str]) -> Iterator[str]:
+    first = list(islice(texts, 2))
+    if len(first) < 2:
+        yield "".join(first) or "[]\n"
+        return
+    yield "[\n" + ",\n".join(text.rstrip() for text in first)
+    yield from (",\n" + text.rstrip() for text in texts)
+    yield "\n]\n"
+
+
+def _plain_text(record: Record) -> str:
+    parts = [("prompt", record.prompt or None), *record.levels.items(), ("story", record.story)]
+    return "\n".join(f"{heading(name)}\n{text}\n" for name, text in parts if text is not None)
+
+
+class _Block(str):
+    """Text in YAML's literal style, where a person can type anything."""
+
+
+def _yaml_text(record: Record) -> str:
+    import yaml
+
+    fields = _fields(record)
+    fields["levels"] = {name: _Block(text) for name, text in record.levels.items()}
+    fields["story"] = _Block(record.story or "")
+    if record.story is None:
+        del fields["story"]
+    options: dict[str, Any] = {"allow_unicode": True, "sort_keys": False, "width": float("inf")}
+    return str(yaml.dump(fields, Dumper=_yaml_dumper(), **options))
+
+
+@cache
+def _yaml_dumper() -> Any:
+    import yaml
+
+    class Dumper(yaml.SafeDumper):
+        def represent_text(self, text: str) -> yaml.Node:
+            # Only double quotes preserve YAML's own extra line breaks.
+            odd = any(character in text for character in "\x85\u2028\u2029")
+            style = '"' if odd else "|" if isinstance(text, _Block) else None
+            return self.represent_scalar("tag:yaml.org,2002:str", str(text), style)
+
+    Dumper.add_multi_representer(str, Dumper.represent_text)
+    Dumper.add_representer(str, Dumper.represent_text)
+    return Dumper
+
+
+@cache
+def _yaml_loader() -> Any:
+    import yaml
+
+    class Loader(yaml.SafeLoader):
+        """Reads `no` and `1984` as the text that was typed."""
+
+    for tag in ("bool", "int", "float", "timestamp"):
+        Loader.add_constructor(f"tag:yaml.org,2002:{tag}", lambda _, node: node.value)
+    return Loader

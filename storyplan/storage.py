@@ -1,0 +1,40 @@
+"""Stored things are written atomically and carry a format version."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from storyplan.errors import StoryplanError, log
+
+
+@contextmanager
+def replacing(path: Path, *, keep_partial: bool = False) -> Iterator[Path]:
+    """Yield a file to write, which becomes `path` only if the block ends well."""
+    if path.exists() and not path.is_file():  # A pipe or a device can't be replaced.
+        yield path
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f"{path.stem}.partial-{os.getpid()}{path.suffix}")
+    try:
+        yield partial
+        with partial.open("ab") as file:
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except BaseException:
+        if keep_partial and partial.exists() and partial.stat().st_size:
+            log.warning("The work that was finished is in %s.", partial)
+        else:
+            partial.unlink(missing_ok=True)
+        raise
+
+
+def check_format(data: object, newest: int, subject: str) -> None:
+    """Refuse what a later release stored, before its keys can be misread."""
+    found = str(data.get("format", "")) if isinstance(data, dict) else ""
+    if found.isdecimal() and int(found) > newest:
+        raise StoryplanError(
+            f"{subject} has format {found}, and this storyplan reads up to {newest}. "
+            "Upgrade storyplan."
+        )

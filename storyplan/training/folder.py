@@ -1,0 +1,80 @@
+"""A run folder while it is trained: claimed, resumed, and finished in one atomic step."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from hashlib import file_digest, sha256
+from pathlib import Path
+
+from storyplan.errors import StoryplanError
+from storyplan.run import MANIFEST, UNFINISHED, Manifest
+
+_LOCK = ".lock"
+_WEIGHTS = "weights-" + "[0-9a-f]" * 12
+
+
+def check_free(folder: Path, overwrite: bool) -> None:
+    """Refuse a folder where training would replace something."""
+    if (folder / MANIFEST).exists():
+        if not overwrite:
+            raise StoryplanError(
+                f"{folder} holds a finished run. Choose another folder, or add --overwrite."
+            )
+    elif folder.exists() and not (folder / UNFINISHED / MANIFEST).exists():
+        empty = folder.is_dir() and all(
+            path.name == _LOCK or (path.name == UNFINISHED and not any(path.iterdir()))
+            for path in folder.iterdir()
+        )
+        if not empty:
+            raise StoryplanError(f"{folder} exists and is not a run. Choose a new or empty folder.")
+
+
+@contextmanager
+def claimed(folder: Path, job: Manifest, overwrite: bool) -> Iterator[Path]:
+    """Yield the folder for checkpoints: as it was left if it is `job`'s, or else empty."""
+    from filelock import FileLock, Timeout
+
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / _LOCK).acquire(timeout=0)
+    except Timeout as error:
+        raise StoryplanError(f"Another command is training in {folder}.") from error
+    with lock:
+        check_free(folder, overwrite)
+        work = folder / UNFINISHED
+        if (work / MANIFEST).exists() and (changed := _differences(Manifest.read(work), job)):
+            if not overwrite and any(path.name != MANIFEST for path in work.iterdir()):
+                raise StoryplanError(
+                    f"{folder} holds an unfinished run that differs in {', '.join(changed)}. "
+                    "Repeat its command to resume, or add --overwrite to start afresh."
+                )
+            shutil.rmtree(work)
+        job.write(work)
+        yield work
+
+
+def finish(folder: Path, manifest: Manifest, save: Callable[[Path], None]) -> None:
+    """Put the weights in place. Any run that was there stays whole until `run.json` is replaced."""
+    staged = folder / UNFINISHED / "weights"
+    shutil.rmtree(staged, ignore_errors=True)
+    staged.mkdir()
+    save(staged)
+    weights = folder / f"weights-{_digest(staged)}"
+    if not weights.exists():
+        staged.rename(weights)
+    manifest.model_copy(update={"weights": weights.name}).write(folder)
+    for stale in {folder / UNFINISHED, *folder.glob(_WEIGHTS)} - {weights}:
+        shutil.rmtree(stale)
+
+
+def _differences(old: Manifest, new: Manifest) -> list[str]:
+    before, after = (each.model_dump(exclude={"training"}) | each.training for each in (old, new))
+    return [key for key, value in after.items() if before.get(key) != value]
+
+
+def _digest(folder: Path) -> str:
+    digest = sha256()
+    for path in sorted(path for path in folder.rglob("*") if path.is_file()):
+        with path.open("rb") as file:
+            digest.update(file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:12]

@@ -1,0 +1,108 @@
+"""The training loop.
+
+Each update's examples, rate and dropout follow from the seed and the step's number alone, so a
+training that resumes from a checkpoint ends with the same weights.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from math import ceil, isfinite
+from pathlib import Path
+from random import Random
+from statistics import fmean
+
+import torch
+from accelerate import Accelerator
+from pydantic import JsonValue
+from torch import Tensor
+
+from storyplan.errors import StoryplanError, log
+from storyplan.models.devices import has_bfloat16
+from storyplan.models.loss import Loss, paid_tokens
+from storyplan.models.window import Example
+from storyplan.progress import Progress
+from storyplan.training.checkpoint import Checkpoint
+from storyplan.training.options import Training
+
+_WARMUP = 0.05
+_STEPS_BETWEEN_VALIDATIONS = 100
+
+
+def fit(
+    network: torch.nn.Module,
+    loss: Loss,
+    train: Sequence[Example],
+    valid: Sequence[Example],
+    training: Training,
+    folder: Path,
+    progress: Progress,
+) -> dict[str, JsonValue]:
+    accelerator = Accelerator(device_placement=False)
+    parameters: list[Tensor] = [each for each in network.parameters() if each.requires_grad]
+    optimizer = accelerator.prepare(torch.optim.AdamW(parameters, weight_decay=0.01))
+    state = Checkpoint(folder / "checkpoint.pt", parameters, optimizer)
+    state.load()
+    steps = training.epochs * ceil(len(train) / training.batch_size)
+    if state.step:
+        log.info("Resuming from update %d of %d.", state.step, steps)
+    half = training.precision == "bfloat16" or (
+        training.precision == "auto" and has_bfloat16(loss.device)
+    )
+
+    def losses(batch: Sequence[Example]) -> Iterator[Tensor]:
+        """Parts that add up to the batch's nats per token."""
+        for indices in loss.passes(batch):
+            with torch.autocast(loss.device.type, torch.bfloat16, enabled=half):
+                part = loss([batch[index] for index in indices]).sum()
+            yield part / paid_tokens(batch)
+
+    @torch.no_grad()
+    def validate() -> None:
+        network.eval()
+        if valid and state.step not in state.validation:
+            value = state.validation[state.step] = sum(part.item() for part in losses(valid))
+            log.info("Validation loss after %d updates: %.3f nats a token.", state.step, value)
+
+    def update(batch: Sequence[Example]) -> float:
+        network.train()
+        torch.manual_seed(Random(f"{training.seed}/dropout/{state.step}").getrandbits(63))
+        total = 0.0
+        for part in losses(batch):
+            accelerator.backward(part)
+            total += part.item()
+        if not isfinite(total):
+            raise StoryplanError("Training diverged. Lower --learning-rate.")
+        accelerator.clip_grad_norm_(parameters, 1.0)
+        optimizer.param_groups[0]["lr"] = training.peak_rate * _schedule(state.step, steps)
+        optimizer.step()
+        optimizer.zero_grad()
+        return total
+
+    recent: list[float] = []
+    progress("Training", state.step, steps)
+    for batch in islice(_batches(train, training), state.step, None):
+        if state.step % max(_STEPS_BETWEEN_VALIDATIONS, steps // 20) == 0:
+            validate()
+        recent = [*recent[-19:], update(batch)]
+        state.step += 1
+        state.save_if_due()
+        progress("Training", state.step, steps, f"loss {fmean(recent):.3f}")
+    validate()
+    return {
+        "updates": steps,
+        "tokens": training.epochs * paid_tokens(train),
+        "precision": "bfloat16" if half else "float32",
+        "validation_nats_per_token": {str(step): v for step, v in state.validation.items()},
+    }
+
+
+def _batches(examples: Sequence[Example], training: Training) -> Iterator[list[Example]]:
+    for epoch in range(training.epochs):
+        order = Random(f"{training.seed}/order/{epoch}").sample(examples, len(examples))
+        for start in range(0, len(order), training.batch_size):
+            yield order[start : start + training.batch_size]
+
+
+def _schedule(step: int, steps: int) -> float:
+    """A linear rise to 1, then a linear fall."""
+    return min((step + 1) / ceil(_WARMUP * steps), (steps - step) / steps)

@@ -1,0 +1,117 @@
+"""Training one model on one or more chains."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from hashlib import sha256
+from itertools import islice
+from pathlib import Path
+
+from storyplan.abstraction.levels import abstract_chain, cut
+from storyplan.chain import Chain, Stages, parse_chains
+from storyplan.corpus import Corpus
+from storyplan.decomposition import STAGE_OPTIONS
+from storyplan.errors import StoryplanError, log
+from storyplan.layout import lay_out
+from storyplan.models.base import DEFAULT_MODEL, DEFAULT_REVISION, backend_for
+from storyplan.progress import Progress, silent
+from storyplan.record import Record
+from storyplan.registry import Plugins
+from storyplan.run import Manifest, Run
+from storyplan.segment import Layout
+from storyplan.selection import Stories, opened, select
+from storyplan.training.folder import check_free, claimed, finish
+from storyplan.training.options import Training
+
+
+def train(
+    corpus: Stories,
+    chains: str | Sequence[Stages],
+    output: str | Path,
+    *,
+    model: str = DEFAULT_MODEL,
+    training: Training | None = None,
+    split: str = "train",
+    limit: int | None = None,
+    valid: Iterable[Record] | None = None,
+    plugins: Plugins | None = None,
+    device: str = "auto",
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> Run:
+    """Train `model` into the run folder `output`, or resume the same training there.
+
+    The chains take the stories in turn. `valid` defaults to the corpus's validation split.
+    """
+    plugins, training, folder = plugins or Plugins(), training or Training(), Path(output)
+    parsed = parse_chains(chains, lambda stages: Chain.parse(stages, plugins))
+    backend = backend_for(model, plugins, "fit")
+    if training.only == "planner" and not all(c.plans or c.interleaved for c in parsed):
+        raise StoryplanError("--only planner needs a plan in every chain.")
+    check_free(folder, overwrite)
+
+    source = opened(corpus)
+    stories = list(select(source, split, limit, training.max_words))
+    if len(stories) < len(parsed):
+        raise StoryplanError(f"{len(parsed)} chains need at least as many stories.")
+    if valid is None:
+        valid = source.read("valid") if isinstance(source, Corpus) and split == "train" else ()
+    valid = [cut(record, training.max_words) for record in islice(valid, training.valid_stories)]
+    if not valid and training.valid_stories:
+        log.info("No stories are held out, so there is no validation loss.")
+    layouts = list(_layouts(stories, parsed, plugins, training, progress))
+    valid_layouts = list(_layouts(valid, parsed, plugins, training, silent))
+
+    spec = str(Path(model).resolve()) if Path(model).is_dir() else model
+    revision = DEFAULT_REVISION if spec == DEFAULT_MODEL else None
+    language_model = backend.load(spec, revision, None, device)
+    job = Manifest(
+        model=spec,
+        revision=language_model.revision,
+        chains=list(dict.fromkeys(map(str, parsed))),
+        stages=[training.only] if training.only else ["planner", "realizer"],
+        options={
+            each.name: each.model_dump(mode="json", exclude=STAGE_OPTIONS)
+            for chain in parsed
+            for each in chain.decompositions
+        },
+        training=training.model_dump(mode="json"),
+        data={"stories": len(stories), "checksum": _checksum(layouts + valid_layouts)},
+    )
+    with claimed(folder, job, overwrite) as work:
+        results = language_model.fit(layouts, valid_layouts, training, work, progress)
+        finish(folder, job.model_copy(update={"results": results}), language_model.save)
+    return Run.open(folder)
+
+
+def _layouts(
+    stories: Sequence[Record],
+    chains: Sequence[Chain],
+    plugins: Plugins,
+    training: Training,
+    progress: Progress,
+) -> Iterator[Layout]:
+    done = 0
+    for turn, chain in enumerate(chains):
+        for record in abstract_chain(stories[turn :: len(chains)], chain, plugins):
+            yield _taught(lay_out(chain, record), training)
+            progress("Abstracting", done := done + 1, len(stories))
+
+
+def _taught(layout: Layout, training: Training) -> Layout:
+    """The layout with all that this training does not teach marked as given."""
+    segments = [
+        replace(segment, given=not training.learn_prompts)
+        if segment.given
+        else replace(segment, given=training.only == ("planner" if segment.prose else "realizer"))
+        for segment in layout
+    ]
+    while segments[-1].given:
+        segments.pop()
+    return segments
+
+
+def _checksum(layouts: Iterable[Layout]) -> str:
+    digest = sha256()
+    for layout in layouts:
+        digest.update(ascii([(each.level, each.text, each.end.name) for each in layout]).encode())
+    return digest.hexdigest()[:16]

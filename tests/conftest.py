@@ -1,0 +1,51 @@
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from helpers import DATA, tiny_model, toy_stories, write_corpus
+from storyplan import Plugins, Training, train
+from storyplan.cli import main
+
+settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def base(tmp_path_factory):
+    """An untrained tiny model."""
+    return tiny_model(tmp_path_factory.mktemp("base"))
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    splits = {"train": toy_stories(120), "valid": toy_stories(6, 1), "test": toy_stories(12, 2)}
+    return write_corpus(tmp_path_factory.mktemp("corpus") / "toy.jsonl", splits)
+
+
+@pytest.fixture(scope="session")
+def run(tmp_path_factory, base, corpus):
+    """A tiny model that has learnt the toy stories."""
+    training = Training(
+        method="full", epochs=8, batch_size=4, learning_rate=1e-2, precision="float32"
+    )
+    folder = tmp_path_factory.mktemp("runs") / "toy"
+    train(corpus, ["fist", "keyword", "direct"], folder, model=base, training=training)
+    return folder
+
+
+@pytest.fixture
+def extras():
+    """Plugins of every kind, with options."""
+    return lambda **settings: Plugins(
+        [DATA / "extras.py"], {key.replace("__", "."): value for key, value in settings.items()}
+    )
+
+
+@pytest.fixture
+def cli():
+    def invoke(*arguments, code=0):
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == code, result.output
+        return result
+
+    return invoke

@@ -1,0 +1,76 @@
+from collections import Counter
+from random import Random
+
+import pytest
+import torch
+from transformers import AutoModelForCausalLM
+
+from helpers import tiny_model
+from storyplan import Sampling
+from storyplan.models.engines import PACKABLE, PackedEngine, SerialEngine, engine_for
+from storyplan.models.sampling import LoopGuard, draw
+
+SETTINGS = {
+    "mistral": {"sliding_window": None},
+    "gemma2": {"sliding_window": 4, "head_dim": 12},
+    "mamba": {"state_size": 4},
+}
+
+
+@pytest.mark.parametrize("architecture", [*sorted(PACKABLE), "bloom", "gemma2", "mamba"])
+def test_cached_ragged_steps_equal_a_full_pass(tmp_path, architecture):
+    folder = tiny_model(
+        tmp_path, architecture, initializer_range=0.2, **SETTINGS.get(architecture, {})
+    )
+    reference = AutoModelForCausalLM.from_pretrained(folder)
+    engine = engine_for(AutoModelForCausalLM.from_pretrained(folder))
+    assert type(engine) is (PackedEngine if architecture in PACKABLE else SerialEngine)
+    long = [5 + i % 90 for i in range(270)]
+    for stories in [
+        {"a": [1, 2, 3, 4, 5, 6], "b": [7]},
+        {"a": [1, 2, 3, 4, 5, 6, 8], "b": [7, 9, 10, 11]},  # one token, and a forced run
+        {"c": [3, 3], "a": [1, 2, 9, 9], "b": [7, 9, 10, 11]},  # a newcomer, a rewind, a repeat
+        {"a": [1, 2, 9, 9, *long]},  # past the cache's capacity
+    ]:
+        with torch.no_grad():
+            expected = [reference(torch.tensor([x])).logits[0, -1] for x in stories.values()]
+        torch.testing.assert_close(
+            engine.step(stories), torch.stack(expected), atol=2e-4, rtol=1e-4
+        )
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({}, [0.1, 0.5, 0.15, 0.25]),
+        ({"top_k": 2}, [0, 2 / 3, 0, 1 / 3]),
+        ({"top_p": 0.8}, [0, 0.5 / 0.9, 0.15 / 0.9, 0.25 / 0.9]),
+        ({"temperature": 0.5}, [0.01 / 0.345, 0.25 / 0.345, 0.0225 / 0.345, 0.0625 / 0.345]),
+        ({"temperature": 0}, [0, 1, 0, 0]),
+    ],
+)
+def test_draws_follow_the_settings(settings, expected):
+    sampling = Sampling(**{"temperature": 1, "top_k": 0, "top_p": 1} | settings)
+    logits, random = torch.tensor([0.1, 0.5, 0.15, 0.25, 0]).log(), Random(0)
+    counts = Counter(draw(logits, sampling, random) for _ in range(3000))
+    assert [counts[token] / 3000 for token in range(4)] == pytest.approx(expected, abs=0.025)
+    assert set(counts) == {token for token, share in enumerate(expected) if share}
+
+
+def penalties(written, planned=()):
+    guard = LoopGuard([], planned)
+    for token in written:
+        guard.add(token)
+    return guard.penalties()
+
+
+def test_the_penalty_grows_with_the_repeat():
+    assert penalties([1, 2, 3, 4, 5, 1, 2]) == {}
+    assert 0 < penalties([1, 2, 3, 4, 5, 1, 2, 3])[4] < penalties([1, 2, 3, 4, 5, 1, 2, 3, 4])[5]
+
+
+def test_following_the_plan_is_free_but_looping_on_it_is_not():
+    plan = [1, 2, 3, 4, 5]
+    assert penalties([1, 2, 3, 4], plan) == {}
+    assert penalties([1, 2, 3, 4, 5, 9, 8, 1, 2, 3, 4], plan) == {}
+    assert penalties(plan * 3 + [1, 2], plan)[3] > 20
