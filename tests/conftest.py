@@ -18,7 +18,7 @@ def base(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def corpus(tmp_path_factory):
-    splits = {"train": toy_stories(120), "valid": toy_stories(6, 1), "test": toy_stories(12, 2)}
+    splits = {"train": toy_stories(600), "valid": toy_stories(6, 1), "test": toy_stories(12, 2)}
     return write_corpus(tmp_path_factory.mktemp("corpus") / "toy.jsonl", splits)
 
 
@@ -26,7 +26,7 @@ def corpus(tmp_path_factory):
 def run(tmp_path_factory, base, corpus):
     """A tiny model that has learnt the toy stories."""
     training = Training(
-        method="full", epochs=8, batch_size=4, learning_rate=1e-2, precision="float32"
+        method="full", epochs=3, batch_size=4, learning_rate=5e-3, precision="float32"
     )
     folder = tmp_path_factory.mktemp("runs") / "toy"
     train(corpus, ["fist", "keyword", "direct"], folder, model=base, training=training)

@@ -57,7 +57,7 @@ def tiny_tokenizer():
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     tokenizer.decoder = decoders.ByteLevel()
-    texts = [f"{r.prompt}\n### story\n### fist\n{r.story}\n### keyword" for r in toy_stories(50)]
+    texts = [f"{r.prompt}\n### story\n### fist:\n{r.story}\n### keyword" for r in toy_stories(50)]
     trainer = trainers.BpeTrainer(
         vocab_size=420,
         special_tokens=["<|endoftext|>"],

@@ -57,6 +57,7 @@ def test_a_plan_is_edited_and_finished_in_place(cli, run, tmp_path):
     (record,) = read_records(plan)
     assert record.levels == {"keyword": "torn map: it's # 1"}
     assert record.story
+    assert "would replace" in cli("chain", "--run", run, "--from", plan, "-o", plan, code=1).stderr
 
 
 def test_a_file_of_prompts(cli, run, tmp_path):

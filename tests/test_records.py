@@ -35,8 +35,8 @@ def test_json_has_the_contracts_keys_and_the_users_own(tmp_path):
 
 
 def test_yaml_as_people_type_it(tmp_path):
-    text = "prompt: 1984\r\nstages: keyword, fist\r\nlevels:\r\n  keyword: no\r\n  fist:\r\n  - é\r\n  - b"
-    (tmp_path / "plan.YML").write_text(text, encoding="utf-16", newline="")
+    text = "prompt: 1984\nstages: keyword, fist\nlevels:\n  keyword: no\n  fist:\n  - é\n  - b"
+    (tmp_path / "plan.YML").write_text(text, encoding="utf-16", newline="\r\n")
     (record,) = read_records(tmp_path / "plan.YML")
     assert (record.prompt, record.stages) == ("1984", ["keyword", "fist"])
     assert record.levels == {"keyword": "no", "fist": "é\nb"}

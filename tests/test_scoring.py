@@ -56,6 +56,11 @@ def test_the_default_model_scores_exactly_or_not_at_all():
         nats(model, [[Segment("story", "It drops \x04 silently.", End.STOP, prose=True)]])
 
 
+def test_an_encoder_is_refused(tmp_path):
+    with pytest.raises(StoryplanError, match="no causal language model"):
+        HuggingFaceModel(tiny_model(tmp_path, "bert"))
+
+
 def test_nll_does_not_depend_on_batch_or_padding(run):
     (weights,) = run.glob("weights-*")
     batch = layouts([*toy_stories(4), AWKWARD["one-word"], AWKWARD["offsets"]])

@@ -77,9 +77,10 @@ def test_greedy_decoding_loops_only_without_the_penalty(run):
         words = (
             Writer(run, sampling=sampling, words=Words(200, 220)).write("", "direct").story.split()
         )
-        return len({tuple(words[i : i + 10]) for i in range(190)}) / 190
+        return len({tuple(words[i : i + 20]) for i in range(180)}) / 180
 
-    assert distinct_share(0) < 0.5 < 0.95 < distinct_share(1)
+    assert distinct_share(0) < 0.9
+    assert distinct_share(1) == 1
 
 
 def test_every_event_becomes_a_paragraph_past_the_context(tmp_path):

@@ -17,7 +17,7 @@ from storyplan.models.base import Sampling
 from storyplan.record import Record
 from storyplan.recordfile import read_records
 from storyplan.registry import Plugins
-from storyplan.textfile import open_text
+from storyplan.textfile import read_lines
 
 
 @click.command("chain")
@@ -63,7 +63,8 @@ def chain_command(
         writer.chain(stages)
     check_not_input(output, prompts, outline)
     drafts = list(islice(_drafts(writer, prompt, stages, prompts, outline, source), limit))
-    if limit or format:  # Otherwise finishing a file of records in place loses none of them.
+    # A file of plans may be finished in place, where that loses no record and no story.
+    if limit or format or any(draft.story for draft in drafts):
         check_not_input(output, source)
 
     stream = Stream() if len(drafts) == 1 and not output and format in (None, "text") else None
@@ -99,9 +100,9 @@ def _drafts(
         for record in read_records(source):
             yield record.replace(stages=writer.chain(stages).names) if stages else record
         return
-    events = None
-    if outline:
-        with open_text(outline) as file:
-            events = file.read()
-    for number, text in enumerate(read_prompts(prompts) if prompts else [prompt or ""]):
-        yield writer.draft(text, stages, events).replace(id=str(number))
+    events = "".join(read_lines(outline)) if outline else None
+    if prompts:
+        for name, text in read_prompts(prompts):
+            yield writer.draft(text, stages, events).replace(id=name)
+    else:
+        yield writer.draft(prompt or "", stages, events)

@@ -1,19 +1,17 @@
 """`storyplan compare`."""
 
-import json
 import textwrap
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 
 import click
 
 from storyplan.cli import options
-from storyplan.cli.console import progress_display
-from storyplan.cli.output import check_not_input, emit_text, table, wants_json
+from storyplan.cli.output import check_not_input, emit_report, table
 from storyplan.corpus import Corpus
 from storyplan.evaluation.compare import compare
 from storyplan.evaluation.comparison import HUMAN, Comparison, Estimate
+from storyplan.progress import Progress
 from storyplan.registry import Plugins
 from storyplan.training.options import MAX_WORDS, Training
 
@@ -50,9 +48,9 @@ def compare_command(
 ) -> None:
     """Measure chains on the same human stories, with 95% intervals."""
     check_not_input(output, corpus.source)
-    as_json = wants_json(output, format)
-    with progress_display() as progress:
-        comparison = compare(
+
+    def compute(progress: Progress) -> Comparison:
+        return compare(
             corpus,
             chains,
             run=run,
@@ -66,7 +64,8 @@ def compare_command(
             device=device,
             progress=progress,
         )
-    emit_text(json.dumps(asdict(comparison), indent=2) if as_json else _text(comparison), output)
+
+    emit_report(compute, _text, output, format)
 
 
 def _text(comparison: Comparison) -> str:

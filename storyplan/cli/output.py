@@ -1,16 +1,25 @@
 """Standard output, or the file given with -o."""
 
+import json
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict
 from pathlib import Path
+from typing import TypeVar
 
 import click
 
 from storyplan.cli.console import progress_display
 from storyplan.errors import StoryplanError
+from storyplan.evaluation.comparison import Comparison
+from storyplan.evaluation.statistics import Statistics
+from storyplan.progress import Progress
 from storyplan.record import Record
 from storyplan.recordfile import format_of, serialise, write_records
 from storyplan.storage import replacing
+
+R = TypeVar("R", Comparison, Statistics)
 
 
 def check_not_input(output: Path | None, *inputs: str | Path | None) -> None:
@@ -39,20 +48,26 @@ def emit_records(
                 click.echo(text, nl=False)
 
 
-def wants_json(output: Path | None, format: str | None) -> bool:
-    """For results that are text or JSON."""
+def emit_report(
+    compute: Callable[[Progress], R],
+    as_text: Callable[[R], str],
+    output: Path | None,
+    format: str | None,
+) -> None:
+    """Show a result as text or JSON. A bad -o is found before the work, not after it."""
     format = format or format_of(output)
     if format not in ("text", "json"):
         raise StoryplanError(f"This command writes no {format}. Name a .json or .txt file.")
-    return format == "json"
-
-
-def emit_text(text: str, output: Path | None) -> None:
-    if output is None:
-        click.echo(text)
-        return
-    with replacing(output) as path:
-        path.write_text(text + "\n", encoding="utf-8")
+    with ExitStack() as stack:
+        file = None
+        if output:
+            path = stack.enter_context(replacing(output))
+            file = stack.enter_context(path.open("w", encoding="utf-8"))
+        with progress_display() as progress:
+            result = compute(progress)
+        click.echo(
+            json.dumps(asdict(result), indent=2) if format == "json" else as_text(result), file
+        )
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:

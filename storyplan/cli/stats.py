@@ -1,16 +1,14 @@
 """`storyplan stats`."""
 
-import json
-from dataclasses import asdict
 from pathlib import Path
 
 import click
 
 from storyplan.cli import options
-from storyplan.cli.console import progress_display
-from storyplan.cli.output import check_not_input, emit_text, table, wants_json
+from storyplan.cli.output import check_not_input, emit_report, table
 from storyplan.corpus import Corpus
 from storyplan.evaluation.statistics import Statistics, statistics
+from storyplan.progress import Progress
 from storyplan.registry import Plugins
 
 
@@ -30,12 +28,13 @@ def stats_command(
 ) -> None:
     """Describe a corpus, as Table 2 of Fang et al. does."""
     check_not_input(output, corpus.source)
-    as_json = wants_json(output, format)
-    with progress_display() as progress:
-        found = statistics(
+
+    def compute(progress: Progress) -> Statistics:
+        return statistics(
             corpus, stages, split=split, limit=limit, plugins=plugins, progress=progress
         )
-    emit_text(json.dumps(asdict(found), indent=2) if as_json else _text(found), output)
+
+    emit_report(compute, _text, output, format)
 
 
 def _text(found: Statistics) -> str:

@@ -1,20 +1,23 @@
 """Files of prompts."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
+from storyplan.corpus.detokenise import detokenise_prompt, has_tag
 from storyplan.errors import StoryplanError
 from storyplan.recordfile import format_of, read_records
-from storyplan.textfile import open_text
+from storyplan.textfile import read_lines
 
 
-def read_prompts(path: Path) -> Iterator[str]:
-    """One prompt a line, or the prompts of a file of records."""
-    if format_of(path) != "text":
-        yield from (record.prompt for record in read_records(path))
-        return
-    with open_text(path) as file:
-        prompts = [line.strip() for line in file if line.strip()]
+def read_prompts(path: Path) -> list[tuple[str, str]]:
+    """The id and the prompt of each line of a text file, or of each record."""
+    if format_of(path) == "text":
+        prompts = [("", line.strip()) for line in read_lines(path) if line.strip()]
+    else:
+        prompts = [(record.id, record.prompt) for record in read_records(path)]
     if not prompts:
         raise StoryplanError(f"{path} is empty. Write one prompt a line.")
-    yield from prompts
+    tokenised = path.suffix == ".wp_source"
+    return [
+        (name or str(number), detokenise_prompt(text) if tokenised or has_tag(text) else text)
+        for number, (name, text) in enumerate(prompts, 1)
+    ]

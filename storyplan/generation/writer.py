@@ -1,12 +1,13 @@
 """Writing stories, one or a batch at a time."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from secrets import randbelow
 
 from storyplan.chain import Chain, Stages
+from storyplan.corpus.clean import clean
 from storyplan.errors import StoryplanError, unknown
 from storyplan.generation.edits import outline_level
 from storyplan.generation.script import Listener, Script, Steps
@@ -49,8 +50,8 @@ class Writer:
     ) -> Record:
         """A record that asks for a story. `outline` has one event a line."""
         chain = self.chain(stages)
-        levels = {} if outline is None else outline_level(chain, outline)
-        return Record(id="0", prompt=prompt.strip(), stages=chain.names, levels=levels)
+        levels = {} if outline is None else outline_level(chain, clean(outline))
+        return Record(id="1", prompt=clean(prompt), stages=chain.names, levels=levels)
 
     def write(
         self,
@@ -78,7 +79,9 @@ class Writer:
         """Keep each draft's levels, and write the missing ones and the story. Order is kept."""
         if batch_size < 1:
             raise StoryplanError("The batch size must be at least 1.")
-        scripts = self._scripts(drafts, stop_after, seed, listener)
+        scripts: Iterable[Script] = self._scripts(drafts, stop_after, seed, listener)
+        if isinstance(drafts, Sequence):  # Find a slip in the last draft before writing the first.
+            scripts = list(scripts)
         return self._interleave((script.steps() for script in scripts), batch_size)
 
     def _scripts(

@@ -12,6 +12,7 @@ from storyplan.component import Component
 from storyplan.errors import StoryplanError
 from storyplan.progress import Progress
 from storyplan.registry import Plugins
+from storyplan.run import MANIFEST
 from storyplan.segment import Layout, Segment
 from storyplan.training.options import Training
 
@@ -102,6 +103,8 @@ class Backend(Component):
 
 
 def backend_for(spec: str, plugins: Plugins, ability: Ability) -> Backend:
+    if (Path(spec) / MANIFEST).is_file():
+        raise StoryplanError(f"{spec} is a run folder, not a model. Runs go with --run.")
     prefix = spec.partition(":")[0]
     backend = plugins.get(Backend, prefix if prefix in plugins.names(Backend) else DEFAULT_BACKEND)
     if ability not in backend.abilities:

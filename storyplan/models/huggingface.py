@@ -12,6 +12,7 @@ from torch import Tensor
 from transformers import AutoModelForCausalLM, AutoTokenizer
 from transformers.pytorch_utils import Conv1D
 
+from storyplan.errors import StoryplanError
 from storyplan.models.base import Cost, LanguageModel, Request
 from storyplan.models.decoding import Decoder
 from storyplan.models.devices import choose_device
@@ -63,6 +64,8 @@ class HuggingFaceModel(LanguageModel):
         config = network.config.get_text_config()
         self.context: int = getattr(config, "max_position_embeddings", None) or _DEFAULT_CONTEXT
         self._adapted: Any = None
+        if not self._is_causal():
+            raise StoryplanError(f"{name} sees later tokens, so it is no causal language model.")
 
     def generate(self, requests: Sequence[Request]) -> Mapping[Request, Segment]:
         return self._decoder.generate(requests)
@@ -92,6 +95,13 @@ class HuggingFaceModel(LanguageModel):
             else:
                 self.network.save_pretrained(folder)
                 self._tokenizer.save_pretrained(folder)
+
+    @torch.no_grad()
+    def _is_causal(self) -> bool:
+        """transformers also loads encoders as language models, whose loss would be false."""
+        probe = torch.tensor([[5, 6], [5, 7]], device=self._device)
+        one, other = self.network(input_ids=probe, use_cache=False).logits[:, 0]
+        return bool((one - other).abs().max() <= 1e-4 * one.abs().max())
 
     def _examples(self, layouts: Iterable[Layout]) -> list[Example]:
         encoded = map(self.codec.encode, layouts)

@@ -1,11 +1,8 @@
 """Segments as tokens.
 
-    <start>### chain
-    keyword
-    ### prompt
-    A door in the sea.
-    ### keyword
-    brass key; low tide
+    <start>### chain: keyword
+    ### prompt: A door in the sea.
+    ### keyword: brass key; low tide
     ### story
     Mira rowed out.<end>
 
@@ -55,7 +52,7 @@ class Codec:
         tokens, head = [self._start, self.next], None
         owners = [FREE, FREE]
         for index, segment in enumerate(layout):
-            header = self.encode_text(f" {segment.level}\n")
+            header = self.encode_text(f" {segment.level}" + ("\n" if segment.prose else ":"))
             if head is None and (segment.prose or segment.paragraph is not None):
                 head = len(tokens) + len(header)
             body = self._body(segment, exact)
@@ -82,16 +79,16 @@ class Codec:
         return [t for t, text in zip(tokens, texts, strict=True) if not _UNWRITABLE.search(text)]
 
     def _body(self, segment: Segment, exact: bool) -> list[int]:
-        if segment.end is End.NEXT:
-            text = segment.text if segment.prose else segment.text + "\n"
-            tokens = self.encode_text(text, before_mark=text.endswith("\n"))
-        else:
-            tokens = self.encode_text(segment.text)
-        if exact and segment.prose and (decoded := self.decode(tokens)) != segment.text:
-            pairs = enumerate(zip(segment.text, decoded, strict=False))
+        text, continues = segment.text, segment.end is End.NEXT
+        if not segment.prose:
+            # After a space, a plan's first word is the same token as it is in the story.
+            text = (f" {text}" if text else "") + ("\n" if continues else "")
+        tokens = self.encode_text(text, before_mark=continues and text.endswith("\n"))
+        if exact and segment.prose and (decoded := self.decode(tokens)) != text:
+            pairs = enumerate(zip(text, decoded, strict=False))
             at = next((i for i, (ours, theirs) in pairs if ours != theirs), len(decoded))
             raise StoryplanError(
-                f"The model's tokenizer changes the text at {segment.text[at : at + 20]!a}, so "
+                f"The model's tokenizer changes the text at {text[at : at + 20]!a}, so "
                 "there is no true bound. Remove that character, or use another model."
             )
         return tokens + {End.NEXT: [self.next], End.STOP: [self.stop], End.CUT: []}[segment.end]

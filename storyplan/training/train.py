@@ -58,12 +58,12 @@ def train(
     valid = [cut(record, training.max_words) for record in islice(valid, training.valid_stories)]
     if not valid and training.valid_stories:
         log.info("No stories are held out, so there is no validation loss.")
-    layouts = list(_layouts(stories, parsed, plugins, training, progress))
-    valid_layouts = list(_layouts(valid, parsed, plugins, training, silent))
 
     spec = str(Path(model).resolve()) if Path(model).is_dir() else model
     revision = DEFAULT_REVISION if spec == DEFAULT_MODEL else None
     language_model = backend.load(spec, revision, None, device)
+    layouts = list(_layouts(stories, parsed, plugins, training, progress))
+    valid_layouts = list(_layouts(valid, parsed, plugins, training, silent))
     job = Manifest(
         model=spec,
         revision=language_model.revision,

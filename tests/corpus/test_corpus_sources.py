@@ -138,7 +138,7 @@ def test_a_hub_data_set(folder):
 
 def test_the_hub_needs_its_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "datasets", None)
-    with pytest.raises(StoryplanError, match=r"pip install 'storyplan\[hub\]'"):
+    with pytest.raises(StoryplanError, match="pip install datasets"):
         Corpus("hf:any/name")
 
 

@@ -17,7 +17,7 @@ def hub_parts(source: str, columns: Columns) -> Parts:
     try:
         from datasets import load_dataset
     except ImportError as error:
-        fix = "pip install 'storyplan[hub]'"
+        fix = "pip install datasets"
         raise StoryplanError(f"{source} needs the datasets library: {fix}") from error
 
     name, _, configuration = source.removeprefix(PREFIX).partition("#")
