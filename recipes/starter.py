@@ -13,8 +13,9 @@ from pathlib import Path
 
 from safetensors.torch import load_file, save_file
 
-from storyplan import Corpus, Record, Run, Training, sentence_ends, train
-from storyplan.run import STARTER, UNFINISHED
+from storyplan import Corpus, Record, Run, Training, train
+from storyplan.run import MANIFEST, STARTER, UNFINISHED
+from storyplan.sentences import ends_on_sentence
 from storyplan.training.folder import finish
 
 #: The chains take the stories in turn, so `fist`, which has most to learn, gets half.
@@ -39,7 +40,7 @@ def is_fit_to_learn(story: str) -> bool:
     return (
         len(story.split()) in WORDS
         and story.count("\n\n") >= 2
-        and sentence_ends(story)[-1:] == [len(story)]
+        and ends_on_sentence(story)
         and not story.endswith(")")
         and not story.startswith("(")
         and not _NOT_STORY.search(re.sub(r"\n+", "\n", story))
@@ -62,7 +63,7 @@ def ship(run: Run) -> None:
         halves = {name: each.half() for name, each in load_file(run.weights / weights).items()}
         save_file(halves, folder / weights)
 
-    (STARTER / UNFINISHED).mkdir(parents=True)
+    (STARTER / UNFINISHED).mkdir(parents=True, exist_ok=True)
     finish(STARTER, run.manifest, save)
 
 
@@ -79,7 +80,9 @@ def main() -> None:
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("storyplan").setLevel(logging.INFO)
     stories, valid = (chosen(arguments.corpus.read(split)) for split in ("train", "valid"))
-    ship(train(stories, CHAINS, arguments.run, training=TRAINING, valid=valid, progress=report))
+    if not (arguments.run / MANIFEST).exists():
+        train(stories, CHAINS, arguments.run, training=TRAINING, valid=valid, progress=report)
+    ship(Run.open(arguments.run))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from storyplan.decomposition import Decomposition, EntityLevel, Kind, Plan
-from storyplan.errors import StoryplanError
+from storyplan.errors import StoryplanError, log
 from storyplan.registry import Plugins
 
 #: "keyword,fist" or ["keyword", "fist"].
@@ -83,3 +83,10 @@ def parse_chains(chains: str | Sequence[Stages], parse: Callable[[Stages], Chain
     if not chains:
         raise StoryplanError("Name at least one chain with --stages.")
     return [parse(stages) for stages in ([chains] if isinstance(chains, str) else chains)]
+
+
+def warn_of_idle_options(chains: Sequence[Chain], plugins: Plugins) -> None:
+    used = {name for chain in chains for name in chain.names}
+    for name in plugins.configured:
+        if name in plugins.names(Decomposition) and name not in used:
+            log.warning("The options of %s do nothing, because no chain here holds it.", name)

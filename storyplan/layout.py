@@ -6,12 +6,14 @@ from storyplan.chain import Chain
 from storyplan.record import Record
 from storyplan.segment import End, Segment
 
+PROMPT = "prompt"
+
 
 def opening(chain: Chain, prompt: str) -> list[Segment]:
     """The chain's name, then the prompt if there is one."""
     segments = [Segment("chain", ", ".join(chain.names), given=True)]
     if prompt and all(each.reads_prompt for each in chain.decompositions):
-        segments.append(Segment("prompt", prompt, given=True))
+        segments.append(Segment(PROMPT, prompt, given=True))
     return segments
 
 
@@ -20,19 +22,21 @@ def realized_text(chain: Chain, record: Record) -> str:
     return record.levels[chain.entity.name] if chain.entity else record.story or ""
 
 
+def split_at(text: str, breaks: list[int]) -> list[str]:
+    return [text[start:stop] for start, stop in pairwise([0, *breaks, len(text)])]
+
+
 def lay_out(chain: Chain, record: Record) -> list[Segment]:
     """The segments of a whole record. Those of prose join to the realized text."""
     segments = opening(chain, record.prompt)
     segments += [Segment(plan.name, record.levels[plan.name]) for plan in chain.plans]
-    text = realized_text(chain, record)
+    texts = split_at(realized_text(chain, record), record.breaks)
     entries = {plan.name: record.levels[plan.name].split("\n") for plan in chain.interleaved}
     ending = End.CUT if record.cut else End.STOP
-    for number, (start, stop) in enumerate(pairwise([0, *record.breaks, len(text)])):
+    for number, text in enumerate(texts):
         paragraph = number if entries else None
         for name, lines in entries.items():
             segments.append(Segment(name, lines[number], paragraph=paragraph))
-        end = ending if stop == len(text) else End.NEXT
-        segments.append(
-            Segment(chain.text_level, text[start:stop], end, prose=True, paragraph=paragraph)
-        )
+        end = ending if number + 1 == len(texts) else End.NEXT
+        segments.append(Segment(chain.text_level, text, end, prose=True, paragraph=paragraph))
     return segments

@@ -48,7 +48,7 @@ class Record(BaseModel):
     @field_validator("levels", mode="before")
     @classmethod
     def _levels_as_typed(cls, levels: object) -> object:
-        """A list of lines is a level too, and a level left blank is missing."""
+        """A list of lines is a level too, and a null level is missing."""
         if not isinstance(levels, dict):
             return levels or {}
         return {name: _joined(text) for name, text in levels.items() if text is not None}

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -20,14 +19,15 @@ _SUFFIXES = {
     ".yaml": "yaml",
     ".yml": "yaml",
 }
-_TABLES = {".csv", ".tsv", ".parquet", ".xlsx"}
+#: Plain text under one of these names would mislead.
+_OTHER_FORMATS = {".csv", ".tsv", ".parquet", ".xlsx", ".html", ".tex", ".pdf", ".docx"}
 #: Left out where they say nothing.
 _OPTIONAL = ("breaks", "cut", "seed", "checksums")
 
 
 def format_of(path: Path | None) -> str:
     suffix = path.suffix.lower() if path else ""
-    if suffix in _TABLES:
+    if suffix in _OTHER_FORMATS:
         raise StoryplanError(
             f"A {suffix} file can't be used here. Use .txt, .json, .jsonl or .yaml."
         )
@@ -117,13 +117,18 @@ def _json_text(record: Record, indent: int | None = None) -> str:
 
 
 def _json(texts: Iterator[str]) -> Iterator[str]:
-    first = list(islice(texts, 2))
-    if len(first) < 2:
-        yield "".join(first) or "[]\n"
-        return
-    yield "[\n" + ",\n".join(text.rstrip() for text in first)
-    yield from (",\n" + text.rstrip() for text in texts)
-    yield "\n]\n"
+    """The first text is held back until it is known whether it starts a list."""
+    ending, failure = next(texts, "[]\n"), None
+    start = f"[\n{ending.rstrip()}"
+    try:
+        for text in texts:
+            yield f"{start},\n{text.rstrip()}"
+            start, ending = "", "\n]\n"
+    except (Exception, KeyboardInterrupt) as error:  # What was finished must still parse.
+        failure = error
+    yield ending
+    if failure:
+        raise failure
 
 
 def _plain_text(record: Record) -> str:

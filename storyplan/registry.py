@@ -57,7 +57,9 @@ class Plugins:
         for file in dict.fromkeys(Path(file).resolve() for file in files):
             self._add(str(file), self._announced(str(file), partial(_import_file, file)))
         self._options = self._grouped(settings or {})
-        for name in self._options:
+        #: The components that the user gave options to.
+        self.configured = list(self._options)
+        for name in self.configured:
             self.get(Component, name)
 
     def names(self, kind: type[Component]) -> list[str]:
@@ -143,6 +145,10 @@ def _checked(cls: object) -> type[Component]:
         raise TypeError(f"storyplan_components() must return component classes, not {cls!r}")
     if inspect.isabstract(cls):
         raise TypeError(f"{cls.__name__} lacks {', '.join(sorted(cls.__abstractmethods__))}()")
+    if required := [key for key, field in cls.model_fields.items() if field.is_required()]:
+        raise TypeError(f"the option {cls.__name__}.{required[0]} needs a default")
+    if isinstance(needs := getattr(cls, "needs", ()), str):
+        raise TypeError(f"{cls.__name__}.needs must be a tuple: ({needs!r},)")
     name = getattr(cls, "name", "")
     if not _NAME.fullmatch(name) or name in _HEADERS:
         raise ValueError(

@@ -17,6 +17,10 @@ def sentence_ends(text: str) -> list[int]:
     return [match.end() for match in _END.finditer(text)]
 
 
+def ends_on_sentence(text: str) -> bool:
+    return sentence_ends(text)[-1:] == [len(text.rstrip())]
+
+
 def count_words(text: str) -> int:
     return len(text.split())
 

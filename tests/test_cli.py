@@ -7,6 +7,7 @@ import pytest
 
 from helpers import DATA, ROOT
 from storyplan import read_records
+from storyplan.layout import split_at
 
 HEAVY = ("torch", "transformers", "spacy", "numpy", "nltk")
 
@@ -26,9 +27,11 @@ def test_light_commands_import_nothing_heavy(arguments, code):
 
 def test_chain_streams_the_plan_and_the_story_that_it_records(cli, run):
     arguments = ["chain", "--run", run, "--stages", "keyword,fist", "A tale.", "--seed", 1]
+    arguments += ["--words", "320:400"]  # More than one paragraph can hold.
     record = json.loads(cli(*arguments, "--format", "json").stdout)
-    pairs = zip(record["levels"]["fist"].split("\n"), record["story"].split("\n\n"), strict=True)
-    body = "\n\n".join(f"[fist {n}] {event}\n{text}" for n, (event, text) in enumerate(pairs, 1))
+    paragraphs = split_at(record["story"], record["breaks"])
+    pairs = zip(record["levels"]["fist"].split("\n"), paragraphs, strict=True)
+    body = "".join(f"[fist {n}] {event}\n{text}" for n, (event, text) in enumerate(pairs, 1))
     assert cli(*arguments).stdout == f"[keyword]\n{record['levels']['keyword']}\n\n{body}\n"
 
 
@@ -94,6 +97,16 @@ def test_the_manuals_plugin_trains_chains_and_compares(cli, base, corpus, tmp_pa
     assert "--plugin" in cli("chain", "--run", run, "A tale.", code=1).stderr
 
 
+def test_a_run_inside_a_corpus_folder_is_no_part_of_it(cli, base, corpus, tmp_path):
+    (tmp_path / "toy.jsonl").write_bytes(corpus.read_bytes())
+    train = ["train", tmp_path, "--stages", "direct", "--model", base, "--limit", 2]
+    cli(*train, "-o", tmp_path / "runs/a")
+    second = cli(*train, "--set", "fist.prompt=false", "-o", tmp_path / "runs/b")
+    assert re.findall("Warning: (.*)", second.stderr) == [
+        "The options of fist do nothing, because no chain here holds it."
+    ]
+
+
 def test_stats(cli, tmp_path):
     paragraphs = [
         "The old brass key fell.".ljust(120, "."),
@@ -134,6 +147,8 @@ def test_plugins_lists_kinds_and_options(cli):
         ("chain P -o story.csv", "csv"),
         ("chain --outline OUTLINE -o OUTLINE", "would replace"),
         ("abstract CORPUS --stages fist -o CORPUS", "would replace"),
+        ("abstract . --stages fist -o plans.txt", "would add to the corpus"),
+        ("chain outline.txt", "is a file"),
         ("abstract nowhere.csv --stages fist", "nowhere.csv"),
         ("compare CORPUS --metrics nl", "Did you mean 'nll'"),
     ],

@@ -5,10 +5,12 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM
 
-from helpers import tiny_model
-from storyplan import Sampling
+from helpers import tiny_model, tiny_tokenizer
+from storyplan import Request, Sampling, Segment
+from storyplan.models.decoding import Decoder
 from storyplan.models.engines import PACKABLE, PackedEngine, SerialEngine, engine_for
 from storyplan.models.sampling import LoopGuard, draw
+from storyplan.models.tokens import Codec
 
 SETTINGS = {
     "mistral": {"sliding_window": None},
@@ -55,6 +57,41 @@ def test_draws_follow_the_settings(settings, expected):
     counts = Counter(draw(logits, sampling, random) for _ in range(3000))
     assert [counts[token] / 3000 for token in range(4)] == pytest.approx(expected, abs=0.025)
     assert set(counts) == {token for token, share in enumerate(expected) if share}
+
+
+class Scripted:
+    """An engine that all but insists on the next token of a script."""
+
+    def __init__(self, tokens):
+        self.tokens = iter(tokens)
+
+    def step(self, stories):
+        return 20.0 * torch.nn.functional.one_hot(torch.tensor([next(self.tokens)]), 420)
+
+
+def written(script, loop_penalty=0, **limits):
+    codec, sampling = Codec(tiny_tokenizer()), Sampling(temperature=0, loop_penalty=loop_penalty)
+    request = Request(0, [], Segment("story", prose=True), sampling, "", **limits)
+    engine = Scripted([*codec.encode_text(script), codec.stop])
+    return Decoder(engine, codec, 999).generate([request])[request].text
+
+
+def test_a_redrawn_sentence_never_takes_back_what_was_shown():
+    shown = []
+    script = "Mira ran. Ada hid. Bram ran far a and on."
+    text = written(script, max_words=7, min_words=6, on_text=shown.append)
+    assert text == "Mira ran. Ada hid. and on."
+    assert shown == sorted(shown)
+
+
+def test_a_cut_closes_an_open_quotation():
+    assert written('"Run. Run now. Go on," she said.', max_words=4) == '"Run. Run now."'
+
+
+def test_a_model_that_wants_to_loop_is_stopped():
+    loop = " Mira opened the brass key." * 6
+    assert written(loop, max_words=25).count(loop[:81].strip()) == 1
+    assert loop[:81].strip() not in written(loop, loop_penalty=1, max_words=25)
 
 
 def penalties(written, planned=()):

@@ -59,16 +59,17 @@ def test_a_bad_file_is_explained(tmp_path, name, text, message):
         list(read_records(tmp_path / name))
 
 
-def test_a_failure_keeps_the_old_file_and_the_finished_work(tmp_path, caplog):
+@pytest.mark.parametrize(("name", "count"), [("a.jsonl", 1), ("a.json", 1), ("a.json", 3)])
+def test_a_failure_keeps_the_old_file_and_the_finished_work(tmp_path, caplog, name, count):
     def failing():
-        yield Record(prompt="finished")
+        yield from [Record(prompt="finished")] * count
         raise KeyboardInterrupt
 
-    path = tmp_path / "stories.jsonl"
+    path = tmp_path / name
     path.write_text("old")
     with pytest.raises(KeyboardInterrupt):
         write_records(failing(), path)
     (partial,) = tmp_path.glob("*partial*")
     assert path.read_text() == "old"
-    assert [record.prompt for record in read_records(partial)] == ["finished"]
+    assert [record.prompt for record in read_records(partial)] == ["finished"] * count
     assert partial.name in caplog.text

@@ -71,6 +71,8 @@ def test_entry_points_load_and_a_broken_one_is_reported(tmp_path, monkeypatch, c
     [
         ("x = 1", "no function storyplan_components"),
         ("def broken(", "SyntaxError"),
+        (PLUGIN.format(name='a"; size: int #', level="''", base="Plan"), "size needs a default"),
+        (PLUGIN.format(name='a"; needs = "sentences', level="''", base="Plan"), "must be a tuple"),
         (PLUGIN.format(name="My Plan", level="''", base="Plan"), "lower-case"),
         (PLUGIN.format(name="story", level="''", base="Plan"), "other than"),
         (PLUGIN.format(name="mine", level="''", base="EntityLevel"), r"lacks entities\(\)"),

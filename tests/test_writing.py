@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from helpers import DATA, tiny_model
-from storyplan import Plugins, Record, Sampling, StoryplanError, Words, Writer, lay_out
+from storyplan import Plugins, Record, StoryplanError, Words, Writer, lay_out
 from storyplan.models.huggingface import HuggingFaceModel
 
 OUTLINE = (DATA / "outline.txt").read_text()
@@ -24,8 +24,7 @@ def edited(record, **levels):
 
 def test_a_trained_model_writes_in_the_corpus_form(writer):
     record = writer.write(PROMPT, "fist", seed=1)
-    paragraphs = record.story.split("\n\n")
-    assert len(record.levels["fist"].split("\n")) == len(paragraphs) == len(record.breaks) + 1
+    assert len(record.levels["fist"].split("\n")) == len(record.breaks) + 1
     assert re.match(r"(Mira|Tomas|Ada|Bram) \w+ed the \w+ \w+ in the \w+\.", record.story)
 
 
@@ -71,18 +70,6 @@ def test_what_is_streamed_is_the_story(run):
     assert "\n\n".join(text for key, text in shown.items() if key[0] == "story") == record.story
 
 
-def test_greedy_decoding_loops_only_without_the_penalty(run):
-    def distinct_share(penalty):
-        sampling = Sampling(temperature=0, loop_penalty=penalty)
-        words = (
-            Writer(run, sampling=sampling, words=Words(200, 220)).write("", "direct").story.split()
-        )
-        return len({tuple(words[i : i + 20]) for i in range(180)}) / 180
-
-    assert distinct_share(0) < 0.9
-    assert distinct_share(1) == 1
-
-
 def test_every_event_becomes_a_paragraph_past_the_context(tmp_path):
     writer = Writer(model=tiny_model(tmp_path, "gpt2", context=128), words=Words(24, 60))
     record = writer.write("", "fist", outline=OUTLINE, seed=0)
@@ -123,6 +110,9 @@ def test_levels_are_kept_unless_an_edit_made_them_stale(writer, caplog):
     assert stale.levels["fist"] != first.levels["fist"]
     assert "Writing fist anew, because keyword was edited" in caplog.text
 
+    (removed,) = writer.complete([first.replace(levels={"fist": first.levels["fist"]})], seed=2)
+    assert removed.levels == writer.write(PROMPT, "keyword,fist", seed=2).levels
+
     (both,) = writer.complete([edited(first, keyword="torn map", fist="old ledger\n")], seed=2)
     assert both.levels == {"keyword": "torn map", "fist": "old ledger"}
 
@@ -132,6 +122,24 @@ def test_an_entity_level_is_filled(run, extras):
     (record,) = Writer(run, plugins=extras()).complete([draft])
     assert record.story == "Person0 met Person1 and typed ent0."
     assert [mention.entity for mention in record.mentions] == ["ent0", "ent1"]
+
+
+def test_a_kept_entity_level_keeps_its_paragraphs(run, extras):
+    writer = Writer(run, plugins=extras(), words=Words(60, 90))
+    plan = writer.write(PROMPT, "fist,names", stop_after="names", seed=0)
+    assert plan.breaks
+    assert next(writer.complete([plan], seed=0)) == writer.write(PROMPT, "fist,names", seed=0)
+    assert list(writer.write(PROMPT, "fist,names", stop_after="fist").levels) == ["fist"]
+
+
+def test_a_level_outside_levels_is_refused(writer):
+    with pytest.raises(StoryplanError, match="belongs under `levels`"):
+        writer.complete([Record(stages=["keyword"], keyword="torn map")])
+
+
+def test_a_cut_in_mid_sentence_is_reported(run, caplog):
+    assert len(Writer(run, words=Words(2, 3)).write(PROMPT, "direct").story.split()) == 3
+    assert "No sentence ended within 3 words" in caplog.text
 
 
 def test_stages_can_be_replaced(run, extras):

@@ -1,18 +1,20 @@
 """`storyplan chain`."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 import click
 
+from storyplan.chain import warn_of_idle_options
 from storyplan.cli import options
 from storyplan.cli.output import check_not_input, emit_records
 from storyplan.cli.stream import Stream
 from storyplan.errors import StoryplanError, log
 from storyplan.generation.prompts import read_prompts
 from storyplan.generation.words import Words
-from storyplan.generation.writer import BATCH_SIZE, Writer
+from storyplan.generation.writer import BATCH_SIZE, Writer, new_seed
 from storyplan.models.base import Sampling
 from storyplan.record import Record
 from storyplan.recordfile import read_records
@@ -66,18 +68,20 @@ def chain_command(
     # A file of plans may be finished in place, where that loses no record and no story.
     if limit or format or any(draft.story for draft in drafts):
         check_not_input(output, source)
+    warn_of_idle_options([writer.chain_of(draft) for draft in drafts], plugins)
 
-    stream = Stream() if len(drafts) == 1 and not output and format in (None, "text") else None
+    streamed = len(drafts) == 1 and not (output or stop_after) and format in (None, "text")
+    stream, chosen = Stream() if streamed else None, new_seed() if seed is None else seed
     records = writer.complete(
-        drafts, stop_after=stop_after, seed=seed, batch_size=batch_size, listener=stream
+        drafts, stop_after=stop_after, seed=chosen, batch_size=batch_size, listener=stream
     )
     if stream:
-        (record,) = records
+        next(records)
         stream.close()
-        if seed is None:
-            log.info("Repeat this with --seed %d.", record.seed)
     else:
         emit_records(records, output, format, len(drafts))
+    if seed is None:
+        log.info("Repeat this with --seed %d.", chosen)
 
 
 def _drafts(
@@ -96,6 +100,8 @@ def _drafts(
         raise StoryplanError(f"Give {inputs[0]} or {inputs[1]}, not both.")
     if not inputs and not outline:
         raise StoryplanError("Give a prompt in quotes, or --prompts, --outline or --from.")
+    if prompt and re.fullmatch(r"\S{1,200}\.\w+", prompt) and Path(prompt).is_file():
+        raise StoryplanError(f"{prompt} is a file. Put --from, --prompts or --outline before it.")
     if source:
         for record in read_records(source):
             yield record.replace(stages=writer.chain(stages).names) if stages else record

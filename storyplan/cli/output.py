@@ -23,10 +23,11 @@ R = TypeVar("R", Comparison, Statistics)
 
 
 def check_not_input(output: Path | None, *inputs: str | Path | None) -> None:
-    """Refuse to replace a file that the command reads, or one in a folder that it reads."""
-    for source in filter(None, inputs):
-        if output and output.is_file() and output.resolve().is_relative_to(Path(source).resolve()):
-            raise StoryplanError(f"-o would replace {output}, which is input. Choose another name.")
+    """Refuse to replace a file that the command reads, or to add one to a corpus folder."""
+    for source in map(Path, filter(None, inputs)):
+        if output and output.resolve().is_relative_to(source.expanduser().resolve()):
+            harm = "add to the corpus" if source.is_dir() else "replace the input"
+            raise StoryplanError(f"-o would {harm} {source}. Write somewhere else.")
 
 
 def emit_records(

@@ -16,6 +16,7 @@ from storyplan.corpus.formats.writingprompts import read_writingprompts
 from storyplan.corpus.rows import Parts, Rows
 from storyplan.corpus.splits import SPLITS, split_named
 from storyplan.errors import StoryplanError, log
+from storyplan.run import MANIFEST, UNFINISHED
 
 _TABLES: dict[str, Callable[[Path, Columns], Rows]] = {
     ".jsonl": read_jsonl,
@@ -66,9 +67,12 @@ def _wikiplots(path: Path) -> Path | None:
 
 
 def _folder(folder: Path, columns: Columns) -> Parts:
-    files = sorted(
-        (file for file in folder.rglob("*") if _is_content(file, folder)), key=_natural_order
-    )
+    runs = {
+        file.parent.parent if file.parent.name == UNFINISHED else file.parent
+        for file in folder.rglob(MANIFEST)
+    } - {folder}
+    content = (file for file in folder.rglob("*") if _is_content(file, folder))
+    files = sorted((file for file in content if runs.isdisjoint(file.parents)), key=_natural_order)
     readable = [file for file in files if _format(file)]
     if not readable:
         raise StoryplanError(f"{folder} holds no stories. {_FORMS}")

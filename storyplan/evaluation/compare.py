@@ -6,11 +6,12 @@ from importlib.metadata import version
 from pathlib import Path
 
 from storyplan.abstraction.levels import abstract_chain
-from storyplan.chain import Stages, parse_chains
+from storyplan.chain import Stages, parse_chains, warn_of_idle_options
 from storyplan.component import Component, blaming
 from storyplan.decomposition import Ratio
 from storyplan.evaluation.comparison import HUMAN, Comparison, Row
 from storyplan.evaluation.metric import Metric, Trial
+from storyplan.models.base import LanguageModel
 from storyplan.pipeline import Pipelines
 from storyplan.progress import Progress, silent
 from storyplan.record import Record
@@ -41,9 +42,13 @@ def compare(
     """Compare `chains`, by default those that the run was trained on."""
     pipelines = Pipelines(Run.choose(run, model), plugins or Plugins(), "score", device)
     parsed = parse_chains(chains or pipelines.run.manifest.chains, pipelines.chain)
+    warn_of_idle_options(parsed, pipelines.plugins)
     assembled = [pipelines.get(chain.names) for chain in parsed]
-    groups = [pipelines.plugins.get(Metric, name) for name in metrics]
+    groups = [pipelines.plugins.get(Metric, name) for name in metrics or [""]]
     stories = list(select(corpus, split, limit, max_words))
+    runs = dict.fromkeys(run for pipeline in assembled for run in pipeline.runs)
+    # This loads every model, so that a bad one is found before any work.
+    models = [f"model:{_identity(run, pipelines.model(run))}" for run in runs]
 
     measured = []
     for pipeline in assembled:
@@ -52,12 +57,11 @@ def compare(
     human = [{"story_words": (count_words(story.story or ""), 1)} for story in stories]
 
     parts: list[Component] = [each for chain in parsed for each in chain.decompositions]
-    runs = dict.fromkeys(run for pipeline in assembled for run in pipeline.runs)
     signature = [
         f"storyplan:{version('storyplan')}",
         f"stories:{len(stories)}:{_checksum(stories)}",
         f"max_words:{max_words}",
-        *(f"model:{_identity(run, pipelines)}" for run in runs),
+        *models,
         *dict.fromkeys(_changed_options([*parts, *groups])),
         f"seed:{seed}",
     ]
@@ -107,9 +111,8 @@ def _rows(
         first = first or draws
 
 
-def _identity(run: Run, pipelines: Pipelines) -> str:
-    manifest = run.manifest
-    revision = manifest.revision or pipelines.model(run).revision
+def _identity(run: Run, model: LanguageModel) -> str:
+    manifest, revision = run.manifest, model.revision
     parts = Path(manifest.model).name, revision and revision[:12], manifest.weights
     return ":".join(filter(None, parts))
 

@@ -36,13 +36,17 @@ def kept_levels(chain: Chain, draft: Record) -> dict[str, str]:
             f"The record has a level {min(strays)!r}, which its chain {chain} lacks. "
             "Mend its name, add it to the stages or remove it."
         )
+    if misplaced := set(chain.names) & (draft.model_extra or {}).keys():
+        raise StoryplanError(f"The record's {min(misplaced)!r} belongs under `levels`. Indent it.")
     kept, edited = {}, None
     for level in chain.levels:
         name = level.name
         if name not in draft.levels:
-            continue
-        if not draft.is_unedited(name):
+            edited = name if name in draft.checksums else edited
+        elif not draft.is_unedited(name):
             kept[name], edited = _parsed(level, draft), name
+            if not kept[name]:
+                log.warning("%s is empty, and is kept so. Remove its key to have it written.", name)
         elif edited:
             log.warning("Writing %s anew, because %s was edited.", name, edited)
         else:

@@ -16,14 +16,14 @@ from storyplan.decomposition import Plan
 from storyplan.errors import StoryplanError, log
 from storyplan.generation.edits import INVENT, kept_levels
 from storyplan.generation.words import PARAGRAPH_WORDS, Words
-from storyplan.layout import opening
+from storyplan.layout import opening, split_at
 from storyplan.models.base import Request, Sampling
 from storyplan.pipeline import Pipeline
 from storyplan.placeholders import find_placeholders, restore
 from storyplan.record import Mention, Record
 from storyplan.run import Run
 from storyplan.segment import End, Segment
-from storyplan.sentences import count_words
+from storyplan.sentences import count_words, ends_on_sentence
 
 T = TypeVar("T")
 Steps = Generator[tuple[Run, Request], Segment, T]
@@ -58,22 +58,24 @@ class Script:
                 return self._record()
         for plan in chain.interleaved:
             self._plan_by_plugin(plan)
-        if self.stop_after and self._is_written(self.stop_after):
-            return self._record()
+            if plan.name == self.stop_after and self._is_written(plan.name):
+                return self._record()
         paragraphs = yield from self._text()
         text = "".join(paragraphs)
         if chain.entity:
             self._levels[chain.entity.name] = text
-        if self.stop_after:
+        if self.stop_after and self.stop_after != chain.text_level:
+            self._levels.pop(chain.text_level, None)
             return self._record()
-        breaks = list(accumulate(map(len, paragraphs[:-1])))
-        return self._finished(text).replace(breaks=breaks)
+        record = self._record() if self.stop_after else self._finished(text)
+        return record.replace(breaks=list(accumulate(map(len, paragraphs[:-1]))))
 
     def _text(self) -> Steps[list[str]]:
         """The paragraphs of the realized text, with placeholders still in."""
         chain, realizer = self._chain, self.pipeline.realizer
         if chain.text_level in self._levels:
-            return [self._levels[chain.text_level]]
+            breaks = self.draft.breaks if self.draft.is_unedited(chain.text_level) else []
+            return split_at(self._levels[chain.text_level], breaks)
         if isinstance(realizer, Run):
             return (yield from self._paragraphs(realizer))
         if not all(self._is_written(plan.name) for plan in chain.interleaved):
@@ -135,6 +137,8 @@ class Script:
             request = replace(request, on_text=lambda text: self._show(replace(blank, text=text)))
         answer = yield realizer, request
         self._show(answer)
+        if answer.end is End.CUT and not ends_on_sentence(answer.text):
+            log.warning("No sentence ended within %d words, so the text was cut there.", most)
         return answer
 
     def _plan_by_plugin(self, plan: Plan) -> None:

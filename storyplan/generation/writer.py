@@ -22,6 +22,10 @@ from storyplan.segment import Segment
 BATCH_SIZE = 16
 
 
+def new_seed() -> int:
+    return randbelow(10**6)
+
+
 class Writer:
     """Writes stories with one run, or by default the starter. Models load on first use."""
 
@@ -44,6 +48,9 @@ class Writer:
         if stages is None:
             stages = (self.pipelines.run.manifest.chains or Run.open(STARTER).manifest.chains)[0]
         return self.pipelines.chain(stages)
+
+    def chain_of(self, draft: Record) -> Chain:
+        return self.chain(draft.stages or [*draft.levels] or None)
 
     def draft(
         self, prompt: str = "", stages: Stages | None = None, outline: str | None = None
@@ -91,10 +98,10 @@ class Writer:
         seed: int | None,
         listener: Listener | None,
     ) -> Iterator[Script]:
-        seed = randbelow(10**6) if seed is None else seed
+        seed = new_seed() if seed is None else seed
         seen = Counter[str]()
         for draft in drafts:
-            pipeline = self.pipelines.get(self.chain(draft.stages or [*draft.levels] or None).names)
+            pipeline = self.pipelines.get(self.chain_of(draft).names)
             levels = [level.name for level in pipeline.chain.levels]
             if stop_after is not None and stop_after not in levels:
                 raise unknown("level to stop after", stop_after, levels)

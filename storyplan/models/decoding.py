@@ -51,6 +51,8 @@ class _Writing:
     """One segment, part written."""
 
     _text: str
+    #: The whole sentences, which may have been shown and so can only grow.
+    _settled: str
     _tokens: list[int]
     _guard: LoopGuard
 
@@ -78,10 +80,11 @@ class _Writing:
         if request.one_line and "\n" in self._text:
             return replace(request.blank, text=self._text.partition("\n")[0])
         self._text = self._text.lstrip()
+        self._settled = max(self._settled, length.settled(self._text), key=len)
         if length.overran(request, self._text, len(self._tokens)):
             return self._cut_or_redraw()
         if request.on_text:
-            request.on_text(length.settled(self._text))
+            request.on_text(self._settled)
         return None
 
     def _steered(self, logits: Tensor) -> Tensor:
@@ -93,9 +96,9 @@ class _Writing:
         return logits
 
     def _cut_or_redraw(self) -> Segment | None:
-        kept = length.settled(self._text)
+        kept = self._settled
         if count_words(kept) >= self._request.min_words or self._redraws >= _REDRAWS:
-            return length.cut_short(self._request, self._text)
+            return length.cut_short(self._request, kept or self._text)
         # A long run with no sentence end is costly to redraw, and unlikely to mend.
         self._redraws += 1 + count_words(self._text[len(kept) :]) // 10
         self._start_from(kept)
@@ -106,7 +109,8 @@ class _Writing:
         written, planned = list[int](), list[int]()
         for token, owner in zip(self._before.tokens, self._before.owners, strict=True):
             (written if owner >= 0 and context[owner].level == level else planned).append(token)
-        self._text, self._tokens = text, self._codec.encode_text(text)
+        self._text = self._settled = text
+        self._tokens = self._codec.encode_text(text)
         self._guard = LoopGuard(written, planned)
         for token in self._tokens:
             self._guard.add(token)

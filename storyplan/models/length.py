@@ -5,18 +5,19 @@ from dataclasses import replace
 
 from storyplan.models.base import Request
 from storyplan.segment import End, Segment
-from storyplan.sentences import count_words, sentence_ends
+from storyplan.sentences import count_words, ends_on_sentence, sentence_ends
 
 #: Stops text that has no spaces, where words can't be counted.
 _TOKENS_PER_WORD = 6
 
 
 def may_end(request: Request, text: str) -> bool:
-    """Prose ends on a sentence, unless it is written without any."""
+    """Prose ends on a sentence. Verse may have none, unless a length was asked for."""
     if count_words(text) < request.min_words:
         return False
-    ends = sentence_ends(text) if request.blank.prose else []
-    return not ends or not text[ends[-1] :].strip()
+    if not request.blank.prose or ends_on_sentence(text):
+        return True
+    return request.min_words <= 1 and not sentence_ends(text)
 
 
 def overran(request: Request, text: str, tokens: int) -> bool:
@@ -31,9 +32,9 @@ def settled(text: str) -> str:
 
 
 def cut_short(request: Request, text: str) -> Segment:
-    """The segment for a text that overran."""
+    """The segment that ends with `text`, or with as many of its words as fit."""
     words = list(re.finditer(r"\S+", text))[: request.max_words]
-    text = settled(text) or text[: words[-1].end() if words else 0]
+    text = text[: words[-1].end() if words else 0]
     if request.blank.prose:
         text += _closing_quote(text.rpartition("\n")[2])
     return replace(request.blank, text=text, end=End.CUT)

@@ -7,17 +7,17 @@ from itertools import islice
 from pathlib import Path
 
 from storyplan.abstraction.levels import abstract_chain, cut
-from storyplan.chain import Chain, Stages, parse_chains
+from storyplan.chain import Chain, Stages, parse_chains, warn_of_idle_options
 from storyplan.corpus import Corpus
 from storyplan.decomposition import STAGE_OPTIONS
 from storyplan.errors import StoryplanError, log
-from storyplan.layout import lay_out
+from storyplan.layout import PROMPT, lay_out
 from storyplan.models.base import DEFAULT_MODEL, DEFAULT_REVISION, backend_for
 from storyplan.progress import Progress, silent
 from storyplan.record import Record
 from storyplan.registry import Plugins
 from storyplan.run import Manifest, Run
-from storyplan.segment import Layout
+from storyplan.segment import Layout, Segment
 from storyplan.selection import Stories, opened, select
 from storyplan.training.folder import check_free, claimed, finish
 from storyplan.training.options import Training
@@ -44,6 +44,7 @@ def train(
     """
     plugins, training, folder = plugins or Plugins(), training or Training(), Path(output)
     parsed = parse_chains(chains, lambda stages: Chain.parse(stages, plugins))
+    warn_of_idle_options(parsed, plugins)
     backend = backend_for(model, plugins, "fit")
     if training.only == "planner" and not all(c.plans or c.interleaved for c in parsed):
         raise StoryplanError("--only planner needs a plan in every chain.")
@@ -99,12 +100,13 @@ def _layouts(
 
 def _taught(layout: Layout, training: Training) -> Layout:
     """The layout with all that this training does not teach marked as given."""
-    segments = [
-        replace(segment, given=not training.learn_prompts)
-        if segment.given
-        else replace(segment, given=training.only == ("planner" if segment.prose else "realizer"))
-        for segment in layout
-    ]
+
+    def is_taught(segment: Segment) -> bool:
+        if segment.given:
+            return training.learn_prompts and segment.level == PROMPT
+        return training.only in (None, "realizer" if segment.prose else "planner")
+
+    segments = [replace(segment, given=not is_taught(segment)) for segment in layout]
     while segments[-1].given:
         segments.pop()
     return segments
