@@ -40,6 +40,11 @@ class Record(BaseModel):
     #: A checksum of each level as it was written, which shows later whether it was edited.
     checksums: dict[str, str] = {}
 
+    @field_validator("prompt", mode="before")
+    @classmethod
+    def _prompt_as_typed(cls, prompt: object) -> object:
+        return "" if prompt is None else prompt
+
     @field_validator("stages", mode="before")
     @classmethod
     def _stages_as_typed(cls, stages: object) -> object:
@@ -61,8 +66,9 @@ class Record(BaseModel):
         checksums = {name: _checksum(text) for name, text in levels.items()}
         return self.replace(levels=levels, checksums=checksums)
 
-    def is_unedited(self, level: str) -> bool:
-        return self.checksums.get(level) == _checksum(self.levels[level])
+    def was_written(self, level: str, text: str) -> bool:
+        """Whether `text` is `level` as storyplan wrote it."""
+        return self.checksums.get(level) == _checksum(text)
 
 
 def _joined(text: object) -> object:
@@ -72,4 +78,4 @@ def _joined(text: object) -> object:
 
 def _checksum(text: str) -> str:
     # The letter keeps YAML from reading a checksum as a number.
-    return "c" + sha256(text.strip().encode()).hexdigest()[:8]
+    return "c" + sha256(text.encode()).hexdigest()[:8]

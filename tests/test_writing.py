@@ -86,7 +86,7 @@ def test_every_event_becomes_a_paragraph_past_the_context(tmp_path):
 
 def test_outlines_may_be_numbered_or_bulleted(writer):
     record = writer.write(
-        outline="1. brass key;torn map\r\n\r\n- salt barrel\r\n", stop_after="fist"
+        outline="# Title\n1. brass\xa0key;torn map\r\n\r\n- salt barrel\r\n", stop_after="fist"
     )
     assert (record.levels, record.story) == ({"fist": "brass key; torn map\nsalt barrel"}, None)
 
@@ -100,7 +100,7 @@ def test_stopping_and_going_on_gives_the_same_story(writer, stages, level):
 
 def test_levels_are_kept_unless_an_edit_made_them_stale(writer, caplog):
     first = writer.write(PROMPT, "keyword,fist", seed=1)
-    (again,) = writer.complete([first], seed=2)
+    (again,) = writer.complete([edited(first, keyword=first.levels["keyword"] + " \n")], seed=2)
     assert again.levels == first.levels
     assert again.story != first.story
     assert "anew" not in caplog.text

@@ -1,9 +1,11 @@
 """Plans that a person wrote: outlines, and records that were edited."""
 
 import re
+import unicodedata
 
 from storyplan.chain import Chain
 from storyplan.component import blaming
+from storyplan.corpus.clean import clean
 from storyplan.decomposition import EntityLevel, Kind, Plan
 from storyplan.errors import StoryplanError, log
 from storyplan.record import Record
@@ -11,6 +13,7 @@ from storyplan.record import Record
 #: An entry of an interleaved plan that the model is to invent.
 INVENT = "?"
 
+_HEADING = re.compile(r"#+ ")
 _BULLET = re.compile(r"\A(?:[-*+•–]|\d{1,3}[.)])\s+")
 
 
@@ -19,7 +22,11 @@ def outline_level(chain: Chain, outline: str) -> dict[str, str]:
     plans = chain.interleaved or chain.plans[-1:]
     if not plans:
         raise StoryplanError(f"{chain} has no plan to take an outline. Choose a chain with one.")
-    if not (events := _typed_lines(outline)):
+    lines = _typed_lines(typed(outline))
+    events = [line for line in lines if not _HEADING.match(line)]
+    if len(events) < len(lines):
+        log.info("The outline's lines that start with # are taken for headings, and left out.")
+    if not events:
         raise StoryplanError("The outline is empty. Write one event a line.")
     if INVENT in events and not chain.interleaved:
         raise StoryplanError(
@@ -43,21 +50,30 @@ def kept_levels(chain: Chain, draft: Record) -> dict[str, str]:
         name = level.name
         if name not in draft.levels:
             edited = name if name in draft.checksums else edited
-        elif not draft.is_unedited(name):
-            kept[name], edited = _parsed(level, draft), name
-            if not kept[name]:
+            continue
+        text = draft.levels[name]
+        if not draft.was_written(name, text):
+            text = _parsed(level, draft)  # This undoes what an editor did to the white space.
+        if not draft.was_written(name, text):
+            kept[name], edited = text, name
+            if not text:
                 log.warning("%s is empty, and is kept so. Remove its key to have it written.", name)
         elif edited:
             log.warning("Writing %s anew, because %s was edited.", name, edited)
         else:
-            kept[name] = draft.levels[name]
+            kept[name] = text
     return kept
 
 
+def typed(text: str) -> str:
+    """The same characters, whichever keyboard or web page they came from."""
+    return unicodedata.normalize("NFC", clean(text)).replace("\xa0", " ")
+
+
 def _parsed(level: Plan | EntityLevel, draft: Record) -> str:
-    text = draft.levels[level.name]
+    text = typed(draft.levels[level.name])
     if isinstance(level, EntityLevel):
-        return text.strip()
+        return text
     with blaming(level, draft.id):
         if level.kind is not Kind.INTERLEAVED:
             return level.parse(text)

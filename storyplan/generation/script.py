@@ -61,12 +61,11 @@ class Script:
             if plan.name == self.stop_after and self._is_written(plan.name):
                 return self._record()
         paragraphs = yield from self._text()
+        if self.stop_after not in (None, chain.text_level):
+            return self._record()
         text = "".join(paragraphs)
         if chain.entity:
             self._levels[chain.entity.name] = text
-        if self.stop_after and self.stop_after != chain.text_level:
-            self._levels.pop(chain.text_level, None)
-            return self._record()
         record = self._record() if self.stop_after else self._finished(text)
         return record.replace(breaks=list(accumulate(map(len, paragraphs[:-1]))))
 
@@ -74,8 +73,9 @@ class Script:
         """The paragraphs of the realized text, with placeholders still in."""
         chain, realizer = self._chain, self.pipeline.realizer
         if chain.text_level in self._levels:
-            breaks = self.draft.breaks if self.draft.is_unedited(chain.text_level) else []
-            return split_at(self._levels[chain.text_level], breaks)
+            text = self._levels[chain.text_level]
+            unedited = self.draft.was_written(chain.text_level, text)
+            return split_at(text, self.draft.breaks if unedited else [])
         if isinstance(realizer, Run):
             return (yield from self._paragraphs(realizer))
         if not all(self._is_written(plan.name) for plan in chain.interleaved):

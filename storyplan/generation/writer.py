@@ -7,9 +7,8 @@ from pathlib import Path
 from secrets import randbelow
 
 from storyplan.chain import Chain, Stages
-from storyplan.corpus.clean import clean
 from storyplan.errors import StoryplanError, unknown
-from storyplan.generation.edits import outline_level
+from storyplan.generation.edits import outline_level, typed
 from storyplan.generation.script import Listener, Script, Steps
 from storyplan.generation.words import Words
 from storyplan.models.base import Request, Sampling
@@ -57,8 +56,8 @@ class Writer:
     ) -> Record:
         """A record that asks for a story. `outline` has one event a line."""
         chain = self.chain(stages)
-        levels = {} if outline is None else outline_level(chain, clean(outline))
-        return Record(id="1", prompt=clean(prompt), stages=chain.names, levels=levels)
+        levels = {} if outline is None else outline_level(chain, outline)
+        return Record(id="1", prompt=typed(prompt), stages=chain.names, levels=levels)
 
     def write(
         self,
