@@ -8,8 +8,10 @@ from transformers import AutoModelForCausalLM
 from helpers import tiny_model, tiny_tokenizer
 from storyplan import Request, Sampling, Segment
 from storyplan.models.decoding import Decoder
-from storyplan.models.engines import PACKABLE, PackedEngine, SerialEngine, engine_for
-from storyplan.models.sampling import LoopGuard, draw
+from storyplan.models.engines import PACKABLE, PackedEngine, SerialEngine
+from storyplan.models.huggingface import HuggingFaceModel
+from storyplan.models.loops import LoopGuard
+from storyplan.models.sampling import draw
 from storyplan.models.tokens import Codec
 
 SETTINGS = {
@@ -25,7 +27,7 @@ def test_cached_ragged_steps_equal_a_full_pass(tmp_path, architecture):
         tmp_path, architecture, initializer_range=0.2, **SETTINGS.get(architecture, {})
     )
     reference = AutoModelForCausalLM.from_pretrained(folder)
-    engine = engine_for(AutoModelForCausalLM.from_pretrained(folder))
+    engine = HuggingFaceModel(folder)._decoder._engine
     assert type(engine) is (PackedEngine if architecture in PACKABLE else SerialEngine)
     long = [5 + i % 90 for i in range(270)]
     for stories in [
@@ -94,20 +96,32 @@ def test_a_model_that_wants_to_loop_is_stopped():
     assert loop[:81].strip() not in written(loop, loop_penalty=1, max_words=25)
 
 
-def penalties(written, planned=()):
-    guard = LoopGuard([], planned)
+def penalties(written, planned=(), earlier=(), words=(), is_list=False):
+    guard = LoopGuard(earlier, planned, words, is_list)
     for token in written:
         guard.add(token)
     return guard.penalties()
 
 
 def test_the_penalty_grows_with_the_repeat():
-    assert penalties([1, 2, 3, 4, 5, 1, 2]) == {}
+    assert penalties([1, 2, 3, 4, 5, 1]) == {}
     assert 0 < penalties([1, 2, 3, 4, 5, 1, 2, 3])[4] < penalties([1, 2, 3, 4, 5, 1, 2, 3, 4])[5]
 
 
 def test_following_the_plan_is_free_but_looping_on_it_is_not():
     plan = [1, 2, 3, 4, 5]
-    assert penalties([1, 2, 3, 4], plan) == {}
+    assert penalties([1, 2, 3, 4], plan, words=plan) == {}
     assert penalties([1, 2, 3, 4, 5, 9, 8, 1, 2, 3, 4], plan) == {}
     assert penalties(plan * 3 + [1, 2], plan)[3] > 20
+
+
+def test_a_worn_word_is_penalised_unless_the_plan_asks_for_it():
+    worn = {"earlier": [7, 1, 7, 2, 7], "words": {7}}
+    assert list(penalties([], **worn)) == [7]
+    assert penalties([], [7], **worn) == {}
+    assert penalties([], [7], **worn, is_list=True)[7] > penalties([7, 3], [7], **worn)[7] > 0
+
+
+def test_plans_are_sampled_more_widely_unless_the_user_says_otherwise():
+    assert Sampling().for_plans().top_k == 0
+    assert Sampling(top_k=100).for_plans().top_k == 100

@@ -79,3 +79,9 @@ def test_prepend_pools_the_events_before_the_story():
         ("fist", "red door; green door; blue door"),
         ("story", record.story),
     ]
+
+
+def test_a_generated_line_is_brought_into_the_grammar():
+    (fist,) = Chain.parse("fist", Plugins()).interleaved
+    line = "Behind: the red door;; red door; a b c; one two three four five"
+    assert fist.repair(line) == "behind; red door; one two three four"

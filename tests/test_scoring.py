@@ -43,15 +43,15 @@ def model(base):
 def test_nll_equals_transformers_own_loss(tmp_path, architecture, settings):
     model = HuggingFaceModel(tiny_model(tmp_path, architecture, initializer_range=0.3, **settings))
     batch = layouts(toy_stories(3))
-    assert nats(model, batch) == pytest.approx(
-        [transformers_nats(model, x) for x in batch], rel=1e-5
-    )
+    expected = [transformers_nats(model, layout) for layout in batch]  # Before layers are packed.
+    assert nats(model, batch) == pytest.approx(expected, rel=1e-5)
 
 
 def test_the_default_model_scores_exactly_or_not_at_all():
     model = HuggingFaceModel(DEFAULT_MODEL, DEFAULT_REVISION)
     (layout,) = layouts([AWKWARD["looks-like-markup"]])
-    assert nats(model, [layout]) == pytest.approx([transformers_nats(model, layout)], rel=1e-5)
+    expected = transformers_nats(model, layout)
+    assert nats(model, [layout]) == pytest.approx([expected], rel=1e-5)
     with pytest.raises(StoryplanError, match=r"changes the text at '\\x04"):
         nats(model, [[Segment("story", "It drops \x04 silently.", End.STOP, prose=True)]])
 

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from storyplan import Component, InterleavedPlan, Kind, Ratio, Story, hookimpl
-from storyplan_plugins.phrases import join_phrases, key_phrases, split_phrases
+from storyplan_plugins.phrases import join_phrases, key_phrases, repair_phrases, split_phrases
 
 CHARACTERS_PER_PHRASE = 228
 FEWEST_PHRASES, MOST_PHRASES = 2, 5
@@ -40,7 +40,7 @@ class Fist(InterleavedPlan):
 
     def repair(self, text: str) -> str:
         most = None if self.layout == "prepend" else MOST_PHRASES
-        return join_phrases(split_phrases(text.lower())[:most])
+        return join_phrases(repair_phrases(text, PHRASE_WORDS)[:most])
 
     def statistics(self, level: str) -> Mapping[str, Ratio]:
         events = [split_phrases(line) for line in level.split("\n")]

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from storyplan import Component, Plan, Story, hookimpl
-from storyplan_plugins.phrases import join_phrases, key_phrases, split_phrases
+from storyplan_plugins.phrases import join_phrases, key_phrases, repair_phrases, split_phrases
 
 
 class Keyword(Plan):
@@ -29,7 +29,7 @@ class Keyword(Plan):
         return join_phrases(split_phrases(text))
 
     def repair(self, text: str) -> str:
-        return join_phrases(split_phrases(text.lower())[: self.phrases])
+        return join_phrases(repair_phrases(text, self.phrase_words)[: self.phrases])
 
 
 @hookimpl

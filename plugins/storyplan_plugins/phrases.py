@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import groupby
 
 from storyplan_plugins.stop_words import STOP_WORDS
 
@@ -19,7 +20,6 @@ def key_phrases(text: str, count: int, max_words: int, *, story_order: bool = Fa
     """The `count` best distinct phrases, in lower case, the best first unless `story_order`."""
     from rake_nltk import Rake
 
-    words = [word if _has_content(word) else _BREAK for word in _TOKEN.findall(text.lower())]
     # With its own stop words and tokenizers, Rake needs no NLTK download.
     rake = Rake(
         stopwords={_BREAK},
@@ -27,7 +27,7 @@ def key_phrases(text: str, count: int, max_words: int, *, story_order: bool = Fa
         sentence_tokenizer=str.splitlines,
         word_tokenizer=str.split,
     )
-    joined = f"{_BREAK} {' '.join(words)} {_BREAK}"
+    joined = f"{_BREAK} {' '.join(_words(text))} {_BREAK}"
     rake.extract_keywords_from_text(joined)
     best: list[str] = list(dict.fromkeys(rake.get_ranked_phrases()))[:count]
     if story_order:
@@ -41,8 +41,19 @@ def split_phrases(text: str) -> list[str]:
     return list(dict.fromkeys(filter(None, phrases)))
 
 
+def repair_phrases(text: str, max_words: int) -> list[str]:
+    """A model's line as phrases that RAKE could have given."""
+    runs = (list(run) for is_break, run in groupby(_words(text), _BREAK.__eq__) if not is_break)
+    return list(dict.fromkeys(" ".join(run[:max_words]) for run in runs))
+
+
 def join_phrases(phrases: Iterable[str]) -> str:
     return "; ".join(phrases)
+
+
+def _words(text: str) -> list[str]:
+    """The content words in lower case, with a break for everything else."""
+    return [word if _has_content(word) else _BREAK for word in _TOKEN.findall(text.lower())]
 
 
 def _has_content(word: str) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 import click
+from click.core import ParameterSource
 from pydantic import BaseModel
 
 from storyplan.corpus import SPLITS, Corpus
@@ -46,8 +47,10 @@ def fields_of(model: type[BaseModel], name: str) -> Decorator:
     """An option for each of the model's fields, so that each is defined once."""
 
     def build(**values: object) -> BaseModel:
+        source = click.get_current_context().get_parameter_source
+        given = {key: v for key, v in values.items() if source(key) is not ParameterSource.DEFAULT}
         with validating("Bad option"):
-            return model(**values)
+            return model(**given)
 
     options = []
     for key, field in model.model_fields.items():

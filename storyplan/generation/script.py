@@ -174,7 +174,8 @@ class Script:
     def _request(self, blank: Segment, least: int, most: int) -> Request:
         # A stream for each segment: stopping after a level and going on gives the same story.
         seed = f"{self.seed}/{blank.level}/{blank.paragraph}"
-        return Request(self, tuple(self._segments), blank, self.sampling, seed, most, least)
+        sampling = self.sampling if blank.prose else self.sampling.for_plans()
+        return Request(self, tuple(self._segments), blank, sampling, seed, most, least)
 
     def _random(self, purpose: str) -> Random:
         return Random(f"{self.seed}/{purpose}")

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
@@ -25,16 +25,21 @@ DEFAULT_BACKEND = "hf"
 
 
 class Sampling(BaseModel):
-    """How each token is drawn."""
+    """How each token is drawn. A setting that is given holds for plans and story alike."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
 
-    temperature: float = Field(default=0.8, ge=0, description="0 takes the likeliest token")
+    temperature: float = Field(default=0.85, ge=0, description="0 takes the likeliest token")
     top_k: int = Field(default=100, ge=0, description="Draw among this many tokens; 0 for all")
-    top_p: float = Field(default=0.9, gt=0, le=1, description="Draw within this much probability")
+    top_p: float = Field(default=0.95, gt=0, le=1, description="Draw within this much probability")
     loop_penalty: float = Field(
-        default=1.0, ge=0, description="How hard repeated passages are resisted; 0 for not at all"
+        default=1.0, ge=0, description="How hard repetition is resisted; 0 for not at all"
     )
+
+    def for_plans(self) -> Self:
+        """Plans are made of rare words. Kept to likely tokens, a planner can only copy itself."""
+        wider = {"temperature": 0.95, "top_k": 0, "top_p": 0.92}
+        return self.model_copy(update=wider | self.model_dump(exclude_unset=True))
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,8 @@ from torch import Tensor
 from storyplan.models import length
 from storyplan.models.base import Request
 from storyplan.models.engines import Engine
-from storyplan.models.sampling import LoopGuard, draw
+from storyplan.models.loops import LoopGuard
+from storyplan.models.sampling import draw
 from storyplan.models.tokens import Codec
 from storyplan.models.window import visible
 from storyplan.segment import End, Segment
@@ -111,6 +112,6 @@ class _Writing:
             (written if owner >= 0 and context[owner].level == level else planned).append(token)
         self._text = self._settled = text
         self._tokens = self._codec.encode_text(text)
-        self._guard = LoopGuard(written, planned)
+        self._guard = LoopGuard(written, planned, self._codec.words, self._request.one_line)
         for token in self._tokens:
             self._guard.add(token)

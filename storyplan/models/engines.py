@@ -91,8 +91,9 @@ class SerialEngine(Engine):
 
 def engine_for(network: Any) -> Engine:
     config = network.config
-    packable = config.model_type in PACKABLE and not getattr(config, "sliding_window", None)
-    return PackedEngine(network) if packable else SerialEngine(network)
+    if config.model_type not in PACKABLE or getattr(config, "sliding_window", None):
+        return SerialEngine(network)
+    return PackedEngine(network)
 
 
 def _packed_attention(

@@ -1,6 +1,7 @@
 """Any causal language model that transformers loads."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,9 +17,10 @@ from storyplan.errors import StoryplanError
 from storyplan.models.base import Cost, LanguageModel, Request
 from storyplan.models.decoding import Decoder
 from storyplan.models.devices import choose_device
-from storyplan.models.engines import engine_for
+from storyplan.models.engines import PACKABLE, engine_for
 from storyplan.models.hub import loading, no_progress_bars, pinned_revision
 from storyplan.models.loss import Loss, score
+from storyplan.models.onednn import pack_linear_layers
 from storyplan.models.tokens import Codec
 from storyplan.models.window import Example, examples
 from storyplan.progress import Progress
@@ -71,6 +73,7 @@ class HuggingFaceModel(LanguageModel):
         return self._decoder.generate(requests)
 
     def score(self, layouts: Iterable[Layout]) -> Iterator[list[Cost]]:
+        self._pack()
         return score(layouts, self.codec, self.context, self._loss)
 
     def fit(
@@ -103,6 +106,11 @@ class HuggingFaceModel(LanguageModel):
         one, other = self.network(input_ids=probe, use_cache=False).logits[:, 0]
         return bool((one - other).abs().max() <= 1e-4 * one.abs().max())
 
+    def _pack(self) -> None:
+        # Other architectures may read their layers' weights directly.
+        if self.network.config.model_type in PACKABLE:
+            pack_linear_layers(self.network)
+
     def _examples(self, layouts: Iterable[Layout]) -> list[Example]:
         encoded = map(self.codec.encode, layouts)
         return [example for each in encoded for example in examples(each, self.context)]
@@ -119,6 +127,7 @@ class HuggingFaceModel(LanguageModel):
 
     @cached_property
     def _decoder(self) -> Decoder:
+        self._pack()
         return Decoder(engine_for(self.network), self.codec, self.context)
 
     @cached_property
@@ -126,18 +135,15 @@ class HuggingFaceModel(LanguageModel):
         def states(tokens: Tensor) -> Any:
             return self.network.base_model(input_ids=tokens, use_cache=False)[0]
 
+        def head(states: Tensor) -> Any:
+            return self.network.get_output_embeddings()(states)
+
         def logits(tokens: Tensor) -> Any:
             return self.network(input_ids=tokens, use_cache=False).logits
 
-        # Some models scale or cap their logits, and so can't be split before the output layer.
-        head, probe = self.network.get_output_embeddings(), torch.arange(4, device=self._device)
-        with torch.no_grad():
-            trunk, whole = states(probe[None]), logits(probe[None])
-            splits = (
-                self.network.base_model is not self.network
-                and trunk.shape[-1] == head.weight.shape[-1]
-                and torch.allclose(head(trunk), whole, rtol=1e-5, atol=1e-7)
-            )
-        if splits:
-            return Loss(states, head, self._device, self._tokens_per_pass)
+        # Some models project, scale or cap their output, and so can't be split before the head.
+        probe = torch.arange(4, device=self._device)[None]
+        with torch.no_grad(), suppress(RuntimeError):
+            if torch.allclose(head(states(probe)), logits(probe), rtol=1e-5, atol=1e-7):
+                return Loss(states, head, self._device, self._tokens_per_pass)
         return Loss(logits, torch.nn.Identity(), self._device, self._tokens_per_pass)

@@ -22,6 +22,7 @@ from storyplan.segment import End, Layout, Segment
 #: The owner of a token that nobody pays for.
 FREE = -1
 
+_WORD = re.compile(r" ?[a-z]{4,}")
 _UNWRITABLE = re.compile(r"##|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -71,12 +72,17 @@ class Codec:
         return str(self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False))
 
     @cached_property
-    def writable(self) -> list[int]:
-        """The tokens that generated text may hold."""
+    def writable(self) -> dict[int, str]:
+        """The tokens that generated text may hold, with their text."""
         reserved = {self.next, *self._tokenizer.all_special_ids}
         tokens = sorted(set(self._vocabulary.values()) - reserved)
-        texts = self._tokenizer.batch_decode([[token] for token in tokens])
-        return [t for t, text in zip(tokens, texts, strict=True) if not _UNWRITABLE.search(text)]
+        texts = zip(tokens, self._tokenizer.batch_decode([[t] for t in tokens]), strict=True)
+        return {token: text for token, text in texts if not _UNWRITABLE.search(text)}
+
+    @cached_property
+    def words(self) -> set[int]:
+        """Tokens that are likely content words: not names, marks or the shortest words."""
+        return {token for token, text in self.writable.items() if _WORD.fullmatch(text)}
 
     def _body(self, segment: Segment, exact: bool) -> list[int]:
         text, continues = segment.text, segment.end is End.NEXT
