@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import groupby
 
 from storyplan_plugins.stop_words import STOP_WORDS
 
-_LETTERS = r"(?:[^\W_]|[\u0300-\u036f])+"
+_LETTERS = r"[^\W_]+(?:[\u0300-\u036f]+[^\W_]*)*"
 _TOKEN = re.compile(
     # An escaped placeholder, an acronym, a word with its inner marks, or else anything.
     rf"(\\+ent[0-9]+\b|(?:[a-z]\.)+[a-z]\b|{_LETTERS}(?:(?:['’&-]|(?<=\d)[.,:](?=\d)){_LETTERS})*)"
@@ -56,6 +57,7 @@ def _words(text: str) -> list[str]:
     return [word if _has_content(word) else _BREAK for word in _TOKEN.findall(text.lower())]
 
 
+@lru_cache(maxsize=1 << 16)
 def _has_content(word: str) -> bool:
     # Clauses such as "she'd" and "doesn't" are stop words whole, and so leave no fragments.
     if word in STOP_WORDS or word.endswith(("n't", "n’t")):

@@ -1,6 +1,6 @@
 """Sentences by rule, with no model to load."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from typing import TYPE_CHECKING
 
 from storyplan import Annotator, Component, hookimpl, sentence_ends
@@ -16,13 +16,19 @@ class Sentencizer(Annotator):
     layers = frozenset({"sentences"})
 
     def annotate(self, docs: "Sequence[Doc]", layers: Set[str]) -> None:
+        import numpy as np
+
         for doc in docs:
-            ends, due = set(sentence_ends(doc.text)), False
-            for token in doc:
-                token.is_sent_start = token.i == 0 or (due and not token.is_space)
-                due = token.idx + len(token) in ends or (
-                    token.is_space and (due or "\n" in token.text)
-                )
+            # One assignment for all tokens: spaCy scans the whole doc for each single one.
+            starts = [1 if is_start else -1 for is_start in _starts(doc)]
+            doc.from_array(["SENT_START"], np.array(starts).astype(np.uint64))
+
+
+def _starts(doc: "Doc") -> Iterator[bool]:
+    ends, due = set(sentence_ends(doc.text)), False
+    for token in doc:
+        yield token.i == 0 or (due and not token.is_space)
+        due = token.idx + len(token) in ends or (token.is_space and (due or "\n" in token.text))
 
 
 @hookimpl

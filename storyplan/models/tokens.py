@@ -23,7 +23,7 @@ from storyplan.segment import End, Layout, Segment
 FREE = -1
 
 _WORD = re.compile(r" ?[a-z]{4,}")
-_UNWRITABLE = re.compile(r"##|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_UNWRITABLE = re.compile(r"[#\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 @dataclass(frozen=True)

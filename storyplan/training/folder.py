@@ -59,6 +59,8 @@ def finish(folder: Path, manifest: Manifest, save: Callable[[Path], None]) -> No
     shutil.rmtree(staged, ignore_errors=True)
     staged.mkdir()
     save(staged)
+    for path in staged.glob("*.safetensors"):  # They are written for their owner alone.
+        path.chmod(staged.stat().st_mode & 0o666)
     weights = folder / f"weights-{_digest(staged)}"
     if not weights.exists():
         staged.rename(weights)
