@@ -112,6 +112,8 @@ class _Writing:
             (written if owner >= 0 and context[owner].level == level else planned).append(token)
         self._text = self._settled = text
         self._tokens = self._codec.encode_text(text)
-        self._guard = LoopGuard(written, planned, self._codec.words, self._request.one_line)
+        is_list = self._request.one_line  # Lists have no function words that must be spared.
+        words = self._codec.word_parts if is_list else self._codec.words
+        self._guard = LoopGuard(written, planned, words, is_list)
         for token in self._tokens:
             self._guard.add(token)

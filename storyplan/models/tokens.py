@@ -84,6 +84,10 @@ class Codec:
         """Tokens that are likely content words: not names, marks or the shortest words."""
         return {token for token, text in self.writable.items() if _WORD.fullmatch(text)}
 
+    @cached_property
+    def word_parts(self) -> set[int]:
+        return {token for token, text in self.writable.items() if text.strip().isalnum()}
+
     def _body(self, segment: Segment, exact: bool) -> list[int]:
         text, continues = segment.text, segment.end is End.NEXT
         if not segment.prose:
