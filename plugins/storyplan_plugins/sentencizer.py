@@ -1,7 +1,7 @@
 """Sentences by rule, with no model to load."""
 
 from collections.abc import Iterator, Sequence, Set
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from storyplan import Annotator, Component, hookimpl, sentence_ends
 
@@ -20,8 +20,8 @@ class Sentencizer(Annotator):
 
         for doc in docs:
             # One assignment for all tokens: spaCy scans the whole doc for each single one.
-            starts = [1 if is_start else -1 for is_start in _starts(doc)]
-            doc.from_array(["SENT_START"], np.array(starts).astype(np.uint64))
+            column: Any = np.where(list(_starts(doc)), 1, -1).astype(np.uint64)
+            doc.from_array(["SENT_START"], column)
 
 
 def _starts(doc: "Doc") -> Iterator[bool]:
