@@ -56,6 +56,10 @@ class Chain:
         return [each for each in self.decompositions if isinstance(each, Plan | EntityLevel)]
 
     @property
+    def all_plans(self) -> list[Plan]:
+        return self.plans + self.interleaved
+
+    @property
     def plans(self) -> list[Plan]:
         """The plans that come before the story."""
         return self._plans(Kind.PLAN)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from enum import Enum
 from typing import ClassVar
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from storyplan.abstraction.story import SpanLike, Story
 from storyplan.component import Component
@@ -40,6 +40,10 @@ class Decomposition(Component):
     def reads_prompt(self) -> bool:
         """Whether a chain with this decomposition shows the prompt to its model."""
         return True
+
+    def level_options(self) -> dict[str, JsonValue]:
+        """The options that shape the level, which a run remembers."""
+        return self.model_dump(mode="json", exclude=STAGE_OPTIONS)
 
 
 class Plan(Decomposition, Abstractor):

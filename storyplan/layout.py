@@ -1,10 +1,9 @@
 """A chain as one list of segments, the same for training, scoring and generation."""
 
-from itertools import pairwise
-
 from storyplan.chain import Chain
 from storyplan.record import Record
 from storyplan.segment import End, Segment
+from storyplan.sentences import split_at
 
 PROMPT = "prompt"
 
@@ -20,10 +19,6 @@ def opening(chain: Chain, prompt: str) -> list[Segment]:
 def realized_text(chain: Chain, record: Record) -> str:
     """The story as the realizer writes it."""
     return record.levels[chain.entity.name] if chain.entity else record.story or ""
-
-
-def split_at(text: str, breaks: list[int]) -> list[str]:
-    return [text[start:stop] for start, stop in pairwise([0, *breaks, len(text)])]
 
 
 def lay_out(chain: Chain, record: Record) -> list[Segment]:

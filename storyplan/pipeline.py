@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TypeVar
 
 from storyplan.chain import Chain, Stages
-from storyplan.decomposition import STAGE_OPTIONS
 from storyplan.errors import StoryplanError, log, unknown
 from storyplan.models.base import Ability, LanguageModel, backend_for
 from storyplan.registry import Plugins
@@ -52,8 +51,7 @@ class Pipelines:
                 ) from error
             raise
 
-    def get(self, stages: Stages) -> Pipeline:
-        chain = self.chain(stages)
+    def get(self, chain: Chain) -> Pipeline:
         if str(chain) not in self._pipelines:
             self._pipelines[str(chain)] = self._assemble(chain)
         return self._pipelines[str(chain)]
@@ -76,10 +74,7 @@ class Pipelines:
             raise StoryplanError(f"{chain} needs a filler: --set {chain.entity.name}.filler=NAME.")
         pipeline = Pipeline(
             chain,
-            {
-                plan.name: self._stage(Planner, "planner", plan.planner)
-                for plan in chain.plans + chain.interleaved
-            },
+            {plan.name: self._stage(Planner, "planner", plan.planner) for plan in chain.all_plans},
             self._stage(Realizer, "realizer", next(iter(realizers), None)),
             self.plugins.get(EntityFiller, filler) if filler else None,
         )
@@ -114,7 +109,7 @@ def _warn_if_untrained(run: Run, chain: Chain) -> None:
             *(run, chain, trained),
         )
     for each in chain.decompositions:
-        options = each.model_dump(mode="json", exclude=STAGE_OPTIONS)
+        options = each.level_options()
         for key, value in manifest.options.get(each.name, {}).items():
             if options.get(key, value) != value:
                 log.warning("The %s was trained with %s.%s=%s.", run, each.name, key, value)

@@ -1,6 +1,7 @@
 """Sentence ends by rule, for cutting text where loading an annotator would be too slow."""
 
 import re
+from itertools import pairwise
 
 _TITLES = ("Mr", "Mrs", "Ms", "Dr", "St", "Prof", "Sgt", "Lt", "Capt", "Col", "Gen", "Jr", "vs")
 # An initial ("J. Smith") ends no sentence; "I" is more often the pronoun.
@@ -23,6 +24,10 @@ def ends_on_sentence(text: str) -> bool:
 
 def count_words(text: str) -> int:
     return len(text.split())
+
+
+def split_at(text: str, breaks: list[int]) -> list[str]:
+    return [text[start:stop] for start, stop in pairwise([0, *breaks, len(text)])]
 
 
 def shorten(text: str, max_words: int) -> str:

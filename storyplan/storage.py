@@ -1,8 +1,9 @@
 """Stored things are written atomically and carry a format version."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from hashlib import sha256
 from pathlib import Path
 
 from storyplan.errors import StoryplanError, log
@@ -38,3 +39,11 @@ def check_format(data: object, newest: int, subject: str) -> None:
             f"{subject} has format {found}, and this storyplan reads up to {newest}. "
             "Upgrade storyplan."
         )
+
+
+def checksum(items: Iterable[object], length: int) -> str:
+    """Names a sequence of strings, or of tuples and lists of them, alike on every machine."""
+    digest = sha256()
+    for item in items:
+        digest.update(ascii(item).encode())
+    return digest.hexdigest()[:length]

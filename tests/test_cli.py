@@ -7,7 +7,7 @@ import pytest
 
 from helpers import DATA, ROOT
 from storyplan import read_records
-from storyplan.layout import split_at
+from storyplan.sentences import split_at
 
 HEAVY = ("torch", "transformers", "spacy", "numpy", "nltk")
 

@@ -54,7 +54,7 @@ class Likelihood(Metric):
 def _with_other_plans(trial: Trial) -> list[Record]:
     """Each story under the plans of a story far from it, whose prompt is unlikely to be its own."""
     chain = trial.chain
-    if len(trial.records) < 2 or not (chain.plans or chain.interleaved):
+    if len(trial.records) < 2 or not chain.all_plans:
         return []
     swapped = []
     for record, other in zip(trial.records, _partners(trial.records), strict=True):

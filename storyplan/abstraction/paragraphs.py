@@ -3,10 +3,10 @@
 import re
 from bisect import bisect_left, insort
 from collections.abc import Callable, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from math import ceil
 
-from storyplan.sentences import count_words, sentence_ends
+from storyplan.sentences import count_words, sentence_ends, split_at
 
 #: A shorter line, or one that opens with a quote mark, joins the paragraph before it.
 MIN_CHARACTERS = 114
@@ -39,7 +39,7 @@ def topic_breaks(text: str, similarities: Callable[[list[str]], Sequence[float]]
     starts = [start for start in starts if start < len(text)]
     if not starts:
         return []
-    sentences = [text[start:end] for start, end in pairwise([0, *starts, len(text)])]
+    sentences = split_at(text, starts)
     *words_before, total = accumulate(map(count_words, sentences))
     cuts, breaks = [0, total], list[int]()
     for _, words, start in sorted(zip(similarities(sentences), words_before, starts, strict=True)):

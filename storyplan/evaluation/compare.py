@@ -1,7 +1,6 @@
 """Measuring several chains on the same stories."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 
@@ -19,6 +18,7 @@ from storyplan.registry import Plugins
 from storyplan.run import Run
 from storyplan.selection import Stories, select
 from storyplan.sentences import count_words
+from storyplan.storage import checksum
 from storyplan.training.options import MAX_WORDS
 
 Figures = Mapping[str, Ratio]
@@ -43,7 +43,7 @@ def compare(
     pipelines = Pipelines(Run.choose(run, model), plugins or Plugins(), "score", device)
     parsed = parse_chains(chains or pipelines.run.manifest.chains, pipelines.chain)
     warn_of_idle_options(parsed, pipelines.plugins)
-    assembled = [pipelines.get(chain.names) for chain in parsed]
+    assembled = [pipelines.get(chain) for chain in parsed]
     groups = [pipelines.plugins.get(Metric, name) for name in metrics or [""]]
     stories = list(select(corpus, split, limit, max_words))
     runs = dict.fromkeys(run for pipeline in assembled for run in pipeline.runs)
@@ -59,7 +59,7 @@ def compare(
     parts: list[Component] = [each for chain in parsed for each in chain.decompositions]
     signature = [
         f"storyplan:{version('storyplan')}",
-        f"stories:{len(stories)}:{_checksum(stories)}",
+        f"stories:{len(stories)}:{checksum(((s.prompt, s.story) for s in stories), 12)}",
         f"max_words:{max_words}",
         *models,
         *dict.fromkeys(_changed_options([*parts, *groups])),
@@ -121,10 +121,3 @@ def _changed_options(components: Iterable[Component]) -> Iterator[str]:
     for component in components:
         for key, value in component.model_dump(mode="json", exclude_defaults=True).items():
             yield f"{component.name}.{key}:{value}"
-
-
-def _checksum(stories: Iterable[Record]) -> str:
-    digest = sha256()
-    for story in stories:
-        digest.update(ascii((story.prompt, story.story)).encode())
-    return digest.hexdigest()[:12]

@@ -50,7 +50,7 @@ def statistics(
         }
         if chain.interleaved:
             figures["paragraphs_per_story"] = (len(record.breaks) + 1, 1)
-        for plan in chain.plans + chain.interleaved:
+        for plan in chain.all_plans:
             figures |= plan.statistics(record.levels[plan.name])
         for key, (numerator, denominator) in figures.items():
             above, below = sums.get(key, (0, 0))

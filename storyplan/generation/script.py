@@ -5,7 +5,7 @@ the writer can run many stories through one batch.
 """
 
 from collections.abc import Callable, Generator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import accumulate, count
 from random import Random
 from typing import TypeVar
@@ -16,14 +16,14 @@ from storyplan.decomposition import Plan
 from storyplan.errors import StoryplanError, log
 from storyplan.generation.edits import INVENT, kept_levels
 from storyplan.generation.words import PARAGRAPH_WORDS, Words
-from storyplan.layout import opening, split_at
+from storyplan.layout import opening
 from storyplan.models.base import Request, Sampling
 from storyplan.pipeline import Pipeline
 from storyplan.placeholders import find_placeholders, restore
 from storyplan.record import Mention, Record
 from storyplan.run import Run
 from storyplan.segment import End, Segment
-from storyplan.sentences import count_words, ends_on_sentence
+from storyplan.sentences import count_words, ends_on_sentence, split_at
 
 T = TypeVar("T")
 Steps = Generator[tuple[Run, Request], Segment, T]
@@ -40,8 +40,6 @@ class Script:
     seed: str
     stop_after: str | None = None
     listener: Listener | None = None
-    _segments: list[Segment] = field(default_factory=list)
-    _levels: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._chain = self.pipeline.chain

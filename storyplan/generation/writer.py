@@ -100,7 +100,7 @@ class Writer:
         seed = new_seed() if seed is None else seed
         seen = Counter[str]()
         for draft in drafts:
-            pipeline = self.pipelines.get(self.chain_of(draft).names)
+            pipeline = self.pipelines.get(self.chain_of(draft))
             levels = [level.name for level in pipeline.chain.levels]
             if stop_after is not None and stop_after not in levels:
                 raise unknown("level to stop after", stop_after, levels)

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from hashlib import sha256
 from itertools import islice
 from pathlib import Path
 
 from storyplan.abstraction.levels import abstract_chain, cut
 from storyplan.chain import Chain, Stages, parse_chains, warn_of_idle_options
 from storyplan.corpus import Corpus
-from storyplan.decomposition import STAGE_OPTIONS
 from storyplan.errors import StoryplanError, log
 from storyplan.layout import PROMPT, lay_out
 from storyplan.models.base import DEFAULT_MODEL, DEFAULT_REVISION, backend_for
@@ -19,6 +17,7 @@ from storyplan.registry import Plugins
 from storyplan.run import Manifest, Run
 from storyplan.segment import Layout, Segment
 from storyplan.selection import Stories, opened, select
+from storyplan.storage import checksum
 from storyplan.training.folder import check_free, claimed, finish
 from storyplan.training.options import Training
 
@@ -46,7 +45,7 @@ def train(
     parsed = parse_chains(chains, lambda stages: Chain.parse(stages, plugins))
     warn_of_idle_options(parsed, plugins)
     backend = backend_for(model, plugins, "fit")
-    if training.only == "planner" and not all(c.plans or c.interleaved for c in parsed):
+    if training.only == "planner" and not all(chain.all_plans for chain in parsed):
         raise StoryplanError("--only planner needs a plan in every chain.")
     check_free(folder, overwrite)
 
@@ -65,18 +64,17 @@ def train(
     language_model = backend.load(spec, revision, None, device)
     layouts = list(_layouts(stories, parsed, plugins, training, progress))
     valid_layouts = list(_layouts(valid, parsed, plugins, training, silent))
+    texts = ([(s.level, s.text, s.end.name) for s in each] for each in layouts + valid_layouts)
     job = Manifest(
         model=spec,
         revision=language_model.revision,
         chains=list(dict.fromkeys(map(str, parsed))),
         stages=[training.only] if training.only else ["planner", "realizer"],
         options={
-            each.name: each.model_dump(mode="json", exclude=STAGE_OPTIONS)
-            for chain in parsed
-            for each in chain.decompositions
+            each.name: each.level_options() for chain in parsed for each in chain.decompositions
         },
         training=training.model_dump(mode="json"),
-        data={"stories": len(stories), "checksum": _checksum(layouts + valid_layouts)},
+        data={"stories": len(stories), "checksum": checksum(texts, 16)},
     )
     with claimed(folder, job, overwrite) as work:
         results = language_model.fit(layouts, valid_layouts, training, work, progress)
@@ -110,10 +108,3 @@ def _taught(layout: Layout, training: Training) -> Layout:
     while segments[-1].given:
         segments.pop()
     return segments
-
-
-def _checksum(layouts: Iterable[Layout]) -> str:
-    digest = sha256()
-    for layout in layouts:
-        digest.update(ascii([(each.level, each.text, each.end.name) for each in layout]).encode())
-    return digest.hexdigest()[:16]
