@@ -1,12 +1,16 @@
 """Plan-then-write story generation. This module is the public API, and imports no model."""
 
-from storyplan.abstraction.annotation import Annotator
+from storyplan.abstraction.annotated import Annotated, annotate
+from storyplan.abstraction.annotator import Annotator
+from storyplan.abstraction.layers import Frame, set_groups, set_sentences
 from storyplan.abstraction.levels import abstract
 from storyplan.abstraction.story import Story
+from storyplan.cache import Cache, source_checksum
 from storyplan.chain import Chain
 from storyplan.component import Component
 from storyplan.corpus import Corpus
 from storyplan.decomposition import Decomposition, EntityLevel, InterleavedPlan, Kind, Plan, Ratio
+from storyplan.dialogue import quotations
 from storyplan.errors import StoryplanError
 from storyplan.evaluation.compare import compare
 from storyplan.evaluation.comparison import Comparison
@@ -22,15 +26,17 @@ from storyplan.recordfile import read_records, write_records
 from storyplan.registry import Plugins, hookimpl
 from storyplan.run import Run
 from storyplan.segment import End, Segment
-from storyplan.sentences import sentence_ends
+from storyplan.sentences import sentence_ends, sentence_spans
 from storyplan.stages import Abstractor, EntityFiller, Planner, Realizer
 from storyplan.training.options import Training
 from storyplan.training.train import train
 
 __all__ = [
     "Abstractor",
+    "Annotated",
     "Annotator",
     "Backend",
+    "Cache",
     "Chain",
     "Comparison",
     "Component",
@@ -40,6 +46,7 @@ __all__ = [
     "End",
     "EntityFiller",
     "EntityLevel",
+    "Frame",
     "InterleavedPlan",
     "Kind",
     "LanguageModel",
@@ -62,13 +69,19 @@ __all__ = [
     "Words",
     "Writer",
     "abstract",
+    "annotate",
     "compare",
     "find_placeholders",
     "hookimpl",
     "lay_out",
+    "quotations",
     "read_records",
     "restore",
     "sentence_ends",
+    "sentence_spans",
+    "set_groups",
+    "set_sentences",
+    "source_checksum",
     "statistics",
     "train",
     "write_records",

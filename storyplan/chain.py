@@ -56,6 +56,11 @@ class Chain:
         return [each for each in self.decompositions if isinstance(each, Plan | EntityLevel)]
 
     @property
+    def needs(self) -> set[str]:
+        """The annotation layers that its abstractors read."""
+        return {need for level in self.levels for need in level.needs}
+
+    @property
     def all_plans(self) -> list[Plan]:
         return self.plans + self.interleaved
 

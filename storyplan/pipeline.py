@@ -32,7 +32,7 @@ class Pipelines:
 
     def __init__(self, run: Run, plugins: Plugins, ability: Ability, device: str = "auto") -> None:
         self.run = run
-        self.plugins = plugins.with_defaults(run.manifest.options)
+        self.plugins = plugins.with_defaults(run.manifest.options, run.manifest.annotator)
         self._ability = ability
         self._device = device
         self._runs = {run.folder.resolve(): run} if run.folder else {}

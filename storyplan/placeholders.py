@@ -1,7 +1,8 @@
 """The grammar of entity levels: `ent0` is a placeholder, and `\\ent0` is the text "ent0"."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from storyplan.errors import StoryplanError
 
@@ -9,6 +10,14 @@ _WORD = "A-Za-z0-9"
 # Any letter case, because plans may print their words in lower case.
 _LOOKALIKE = re.compile(rf"(?<![\\{_WORD}])\\*[eE][nN][tT][0-9]+(?![{_WORD}])")
 _JOINS = re.compile(rf"[\\{_WORD}]")
+
+
+class Slot(NamedTuple):
+    """Where a placeholder stands in for a mention."""
+
+    start: int
+    end: int
+    entity: str
 
 
 def placeholder(number: int) -> str:
@@ -22,6 +31,15 @@ def stands_apart(text: str, start: int, end: int) -> bool:
 
 def escape(text: str) -> str:
     return _LOOKALIKE.sub(r"\\\g<0>", text)
+
+
+def substitute(text: str, slots: Iterable[Slot], start: int, end: int) -> str:
+    """`text[start:end]` with the placeholders of `slots`, which may reach beyond it."""
+    pieces = []
+    for slot in slots:
+        pieces += [escape(text[start : slot.start]), slot.entity]
+        start = slot.end
+    return "".join([*pieces, escape(text[start:end])])
 
 
 def find_placeholders(text: str) -> list[str]:

@@ -1,11 +1,13 @@
 """The record: one story with its prompt and its levels."""
 
 from hashlib import sha256
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, field_validator
 
 FORMAT = 1
+#: Left out of files where they say nothing.
+_OPTIONAL = ("breaks", "cut", "seed", "checksums")
 
 
 class Mention(BaseModel):
@@ -65,6 +67,14 @@ class Record(BaseModel):
         """This record with `levels` as its unedited levels."""
         checksums = {name: _checksum(text) for name, text in levels.items()}
         return self.replace(levels=levels, checksums=checksums)
+
+    def fields(self) -> dict[str, Any]:
+        unset = {key for key in _OPTIONAL if getattr(self, key) == Record.model_fields[key].default}
+        return self.model_dump(exclude=unset)
+
+    def sections(self) -> list[tuple[str, str]]:
+        parts = [("prompt", self.prompt or None), *self.levels.items(), ("story", self.story)]
+        return [(name, text) for name, text in parts if text is not None]
 
     def was_written(self, level: str, text: str) -> bool:
         """Whether `text` is `level` as storyplan wrote it."""

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from storyplan.errors import StoryplanError, validating
 from storyplan.record import FORMAT, Record
@@ -21,8 +21,15 @@ _SUFFIXES = {
 }
 #: Plain text under one of these names would mislead.
 _OTHER_FORMATS = {".csv", ".tsv", ".parquet", ".xlsx", ".html", ".tex", ".pdf", ".docx"}
-#: Left out where they say nothing.
-_OPTIONAL = ("breaks", "cut", "seed", "checksums")
+
+
+class Writable(Protocol):
+    """A record, or a story's annotations."""
+
+    def fields(self) -> dict[str, Any]: ...
+
+    def sections(self) -> list[tuple[str, str]]:
+        """Headings and texts, for people."""
 
 
 def format_of(path: Path | None) -> str:
@@ -34,7 +41,7 @@ def format_of(path: Path | None) -> str:
     return _SUFFIXES.get(suffix, "text")
 
 
-def write_records(records: Iterable[Record], path: str | Path, format: str | None = None) -> None:
+def write_records(records: Iterable[Writable], path: str | Path, format: str | None = None) -> None:
     """Write to `path`, which is replaced only once all is written."""
     path = Path(path)
     with replacing(path, keep_partial=True) as partial, partial.open("wb") as file:
@@ -43,7 +50,7 @@ def write_records(records: Iterable[Record], path: str | Path, format: str | Non
             file.flush()
 
 
-def serialise(records: Iterable[Record], format: str) -> Iterator[str]:
+def serialise(records: Iterable[Writable], format: str) -> Iterator[str]:
     """The text of a file of records, piece by piece. JSON is an object for one, else a list."""
     if format == "json":
         yield from _json(_json_text(record, indent=2) for record in records)
@@ -103,15 +110,8 @@ def _documents(path: Path) -> Iterator[tuple[str, object]]:
             ) from error
 
 
-def _fields(record: Record) -> dict[str, Any]:
-    defaults = {
-        key for key in _OPTIONAL if getattr(record, key) == Record.model_fields[key].default
-    }
-    return record.model_dump(exclude=defaults)
-
-
-def _json_text(record: Record, indent: int | None = None) -> str:
-    text = json.dumps(_fields(record), ensure_ascii=False, indent=indent)
+def _json_text(record: Writable, indent: int | None = None) -> str:
+    text = json.dumps(record.fields(), ensure_ascii=False, indent=indent)
     # Some readers take these for line ends.
     return text.replace("\u2028", r"\u2028").replace("\u2029", r"\u2029") + "\n"
 
@@ -131,23 +131,24 @@ def _json(texts: Iterator[str]) -> Iterator[str]:
         raise failure
 
 
-def _plain_text(record: Record) -> str:
-    parts = [("prompt", record.prompt or None), *record.levels.items(), ("story", record.story)]
-    return "\n".join(f"{heading(name)}\n{text}\n" for name, text in parts if text is not None)
+def _plain_text(record: Writable) -> str:
+    return "\n".join(f"{heading(name)}\n{text}\n" for name, text in record.sections())
 
 
 class _Block(str):
     """Text in YAML's literal style, where a person can type anything."""
 
 
-def _yaml_text(record: Record) -> str:
+def _yaml_text(record: Writable) -> str:
     import yaml
 
-    fields = _fields(record)
-    fields["levels"] = {name: _Block(text) for name, text in record.levels.items()}
-    fields["story"] = _Block(record.story or "")
-    if record.story is None:
-        del fields["story"]
+    fields = record.fields()
+    if "levels" in fields:
+        fields["levels"] = {name: _Block(text) for name, text in fields["levels"].items()}
+    if fields.get("story") is None:
+        fields.pop("story", None)
+    else:
+        fields["story"] = _Block(fields["story"])
     options: dict[str, Any] = {"allow_unicode": True, "sort_keys": False, "width": float("inf")}
     return str(yaml.dump(fields, Dumper=_yaml_dumper(), **options))
 

@@ -24,6 +24,7 @@ hookimpl = pluggy.HookimplMarker("storyplan")
 C = TypeVar("C", bound=Component)
 Options = Mapping[str, Mapping[str, object]]
 
+_BUNDLED = "storyplan_plugins"
 _NAME = re.compile(r"[a-z][a-z0-9_-]*")
 _HEADERS = {"chain", "prompt", "story", "human"}
 
@@ -37,12 +38,17 @@ class _Hooks:
 class Plugins:
     """The bundled plugins, the installed ones and those in `files`.
 
-    `settings` holds options as `--set` takes them: `{"keyword.phrases": 5}`.
+    `settings` holds options as `--set` takes them: `{"keyword.phrases": 5}`. `annotator` names
+    an annotator or a spaCy pipeline, which then sets every layer that it has.
     """
 
     def __init__(
-        self, files: Iterable[str | Path] = (), settings: Mapping[str, object] | None = None
+        self,
+        files: Iterable[str | Path] = (),
+        settings: Mapping[str, object] | None = None,
+        annotator: str | None = None,
     ) -> None:
+        self.annotator = annotator
         self.classes: dict[str, type[Component]] = {}
         self.sources: dict[str, str] = {}
         self._manager = pluggy.PluginManager("storyplan")
@@ -65,6 +71,9 @@ class Plugins:
     def names(self, kind: type[Component]) -> list[str]:
         return sorted(name for name, cls in self.classes.items() if issubclass(cls, kind))
 
+    def is_bundled(self, name: str) -> bool:
+        return self.sources[name].startswith(f"{_BUNDLED}.")
+
     def get(self, kind: type[C], name: str) -> C:
         """The component `name`, with its options set."""
         if name not in self.names(kind):
@@ -72,9 +81,10 @@ class Plugins:
         with validating(f"Bad option for {name!r}"):
             return cast(C, self.classes[name].model_validate(self._options.get(name, {})))
 
-    def with_defaults(self, defaults: Options) -> Self:
-        """These plugins, with a run's options wherever the user gave none."""
+    def with_defaults(self, defaults: Options, annotator: str | None = None) -> Self:
+        """These plugins, with a run's options and annotator wherever the user gave none."""
         plugins = copy(self)
+        plugins.annotator = self.annotator or annotator
         plugins._options = dict(self._options)
         for name in defaults.keys() & self.classes.keys():
             fields = self.classes[name].model_fields
@@ -120,8 +130,8 @@ def label(kind: type[Component]) -> str:
 
 
 def _installed() -> Iterable[tuple[str, Callable[[], object]]]:
-    bundled = importlib.import_module("storyplan_plugins")
-    for module in pkgutil.iter_modules(bundled.__path__, "storyplan_plugins."):
+    bundled = importlib.import_module(_BUNDLED)
+    for module in pkgutil.iter_modules(bundled.__path__, f"{_BUNDLED}."):
         yield module.name, partial(importlib.import_module, module.name)
     for entry in importlib.metadata.entry_points(group="storyplan"):
         yield entry.value, entry.load

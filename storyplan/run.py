@@ -29,6 +29,8 @@ class Manifest(BaseModel):
     stages: list[Stage] = ["planner", "realizer"]
     #: The options of each decomposition. They are the defaults when the run is used.
     options: dict[str, dict[str, JsonValue]] = {}
+    #: The --annotator that the stories were abstracted with, which is a default too.
+    annotator: str | None = None
     training: dict[str, JsonValue] = {}
     data: dict[str, JsonValue] = {}
     results: dict[str, JsonValue] = {}

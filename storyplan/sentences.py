@@ -11,11 +11,36 @@ _END = re.compile(
     rf"(?:{_NOT_ABBREVIATED}\.|[!?…]){_CLOSERS}(?=[ \t]*+\n|\s++[^a-z]|\s*+\Z)|[。！？]{_CLOSERS}"
 )
 _WORD = re.compile(r"\S+")
+_SPEAKS = (
+    "(?:sa(?:id|ys?)|cr(?:ied|ies|y)|repl(?:ied|ies|y)|spat|told|tells?|thought|thinks?|began|sang"
+    "|(?:ask|answer|shout|yell|scream|whisper|mutter|murmur|call|exclaim|demand|add|repeat|respond"
+    "|gasp|hiss|growl|roar|bellow|shriek|bark|snarl|plead|insist|wonder|stammer|stutter|question"
+    "|interrupt|protest|blurt|retort|croak|order|command|suggest|offer|groan|wail)(?:e?s|ed)?"
+    "|(?:inquir|continu|mumbl|announc|declar|whin|squeak|urg)e[sd]?|(?:snap|beg|sob)(?:s|[pgb]ed)?)"
+)
+# The rest of `"Who's there?" Mira asked.`
+_SPEECH_TAG = re.compile(
+    rf"(?:(?<=[!?…][\"”'’])|(?<=\.\.[\"”'’])) +(?:[A-Z][\w.'’-]* )(?:[\w'’-]+ ){{0,2}}?{_SPEAKS}\b"
+)
+# Some people type no capitals.
+_LOWER_CASE_END = re.compile(r"(?<=[a-z]{2})(?<!\betc)(?<!\bvs)(?<!\b[md]r)(?<!\bmrs)\.(?= +[a-z])")
 
 
 def sentence_ends(text: str) -> list[int]:
     """The offset just after each sentence's last mark."""
     return [match.end() for match in _END.finditer(text)]
+
+
+def sentence_spans(text: str) -> list[tuple[int, int]]:
+    """The sentences, without the space around them. A line break ends one; a speech tag doesn't."""
+    ends = {end for end in sentence_ends(text) if not _SPEECH_TAG.match(text, end)}
+    ends |= {match.end() for rule in (_LOWER_CASE_END, "\n") for match in re.finditer(rule, text)}
+    spans = []
+    for start, end in pairwise([0, *sorted(ends), len(text)]):
+        piece = text[start:end]
+        if piece.strip():
+            spans.append((end - len(piece.lstrip()), start + len(piece.rstrip())))
+    return spans
 
 
 def ends_on_sentence(text: str) -> bool:

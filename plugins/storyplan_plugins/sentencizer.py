@@ -1,9 +1,9 @@
 """Sentences by rule, with no model to load."""
 
-from collections.abc import Iterator, Sequence, Set
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence, Set
+from typing import TYPE_CHECKING
 
-from storyplan import Annotator, Component, hookimpl, sentence_ends
+from storyplan import Annotator, Component, hookimpl, sentence_spans, set_sentences, source_checksum
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
@@ -15,20 +15,12 @@ class Sentencizer(Annotator):
     name = "sentencizer"
     layers = frozenset({"sentences"})
 
+    def fingerprint(self) -> str:
+        return source_checksum(Sentencizer, sentence_spans)
+
     def annotate(self, docs: "Sequence[Doc]", layers: Set[str]) -> None:
-        import numpy as np
-
         for doc in docs:
-            # One assignment for all tokens: spaCy scans the whole doc for each single one.
-            column: Any = np.where(list(_starts(doc)), 1, -1).astype(np.uint64)
-            doc.from_array(["SENT_START"], column)
-
-
-def _starts(doc: "Doc") -> Iterator[bool]:
-    ends, due = set(sentence_ends(doc.text)), False
-    for token in doc:
-        yield token.i == 0 or (due and not token.is_space)
-        due = token.idx + len(token) in ends or (token.is_space and (due or "\n" in token.text))
+            set_sentences(doc, (start for start, _ in sentence_spans(doc.text)))
 
 
 @hookimpl

@@ -1,48 +1,132 @@
-"""Annotators put layers on a story's one spaCy `Doc`."""
+"""Giving stories the layers that are asked for, each from one annotator and at most once."""
 
-from abc import abstractmethod
-from collections.abc import Callable, Sequence, Set
-from functools import cache
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Iterable, Iterator, Set
+from graphlib import TopologicalSorter
+from importlib.metadata import version
+from typing import NamedTuple
 
-from storyplan.component import Component
-from storyplan.errors import unknown
+from storyplan.abstraction.annotator import Annotator
+from storyplan.abstraction.foreign import SpacyPipeline
+from storyplan.abstraction.layers import english, groups
+from storyplan.abstraction.story import Story
+from storyplan.cache import Cache, source_checksum
+from storyplan.component import blaming
+from storyplan.errors import log, unknown
+from storyplan.record import Record
 from storyplan.registry import Plugins
 
-if TYPE_CHECKING:
-    from spacy.tokens import Doc
+_BATCH_CHARACTERS = 100_000
+#: In `doc.user_data`: the layers that a cached doc carries.
+_DONE = "storyplan.layers"
 
 
-class Annotator(Component):
-    """Adds layers, such as "sentences", to tokenized stories."""
-
-    layers: ClassVar[frozenset[str]]
-
-    @abstractmethod
-    def annotate(self, docs: "Sequence[Doc]", layers: Set[str]) -> None:
-        """Set `layers`, which are among this annotator's own, on each doc."""
+class Step(NamedTuple):
+    annotator: Annotator
+    layers: Set[str]
 
 
-def annotators_for(needs: Set[str], plugins: Plugins) -> list[tuple[Annotator, Set[str]]]:
-    """Annotators that cover `needs`, the most capable first, each with the layers it is to set."""
+class Annotation:
+    def __init__(self, needs: Iterable[str], plugins: Plugins) -> None:
+        chosen = _chosen(set(needs), plugins)
+        self._steps = _in_working_order(chosen)
+        self._warned: set[str] = set()
+        self._cache = Cache("annotations")
+        # The order of preference says which annotator sets a layer that several offer.
+        parts = [(each.fingerprint(), each.model_dump_json()) for each, _ in chosen]
+        cached = parts and all(fingerprint for fingerprint, _ in parts)
+        self._key = [parts, version("spacy"), source_checksum(groups)] if cached else None
+
+    def stories(self, records: Iterable[Record]) -> Iterator[tuple[Record, Story]]:
+        """Each record with its annotated story, streamed."""
+        batch: list[tuple[Record, Story]] = []
+        characters = 0
+        for record in records:
+            story = Story(record.story or "", record.prompt)
+            self._check(story.text, record.id)
+            batch.append((record, story))
+            characters += len(story.text)
+            # Only annotators gain from a batch; with none, a record is done once it is read.
+            if characters >= _BATCH_CHARACTERS or not self._steps:
+                yield from self._annotated(batch)
+                batch, characters = [], 0
+        yield from self._annotated(batch)
+
+    def _check(self, text: str, story_id: str) -> None:
+        for annotator, _ in self._steps:
+            with blaming(annotator, story_id):
+                warning = annotator.check(text)
+            if warning and warning not in self._warned:
+                self._warned.add(warning)
+                log.warning("Story %s: %s", story_id, warning)
+
+    def _annotated(self, batch: list[tuple[Record, Story]]) -> list[tuple[Record, Story]]:
+        stories = [story for _, story in batch]
+        done = {story: self._recall(story) for story in stories}
+        changed: dict[Story, None] = {}
+        for annotator, layers in self._steps:
+            lacking: dict[frozenset[str], list[Story]] = {}
+            for story in stories:
+                lacking.setdefault(frozenset(layers - done[story]), []).append(story)
+            lacking.pop(frozenset(), None)
+            for missing, group in lacking.items():
+                with blaming(annotator, ""):
+                    annotator.annotate([story.doc for story in group], missing)
+                changed |= dict.fromkeys(group)
+        for story in changed:
+            self._remember(story, done[story].union(*(layers for _, layers in self._steps)))
+        return batch
+
+    def _recall(self, story: Story) -> set[str]:
+        """Give the story its cached doc, if it has one, and return that doc's layers."""
+        if not (saved := self._key and self._cache.get([self._key, story.text])):
+            return set()
+        from spacy.tokens import DocBin
+
+        (story.doc,) = DocBin(store_user_data=True).from_bytes(saved).get_docs(english().vocab)
+        return set(story.doc.user_data.pop(_DONE))
+
+    def _remember(self, story: Story, layers: Set[str]) -> None:
+        if self._key:
+            from spacy.tokens import DocBin
+
+            story.doc.user_data[_DONE] = sorted(layers)
+            saved = DocBin(store_user_data=True, docs=[story.doc]).to_bytes()
+            self._cache.put([self._key, story.text], saved)
+            del story.doc.user_data[_DONE]
+
+
+def _chosen(needs: set[str], plugins: Plugins) -> list[Step]:
+    """The user's annotator first, and then the most capable, until all needs are met."""
     annotators = [plugins.get(Annotator, name) for name in plugins.names(Annotator)]
-    chosen: list[tuple[Annotator, Set[str]]] = []
-    for annotator in sorted(annotators, key=lambda each: -len(each.layers & needs)):
-        if layers := annotator.layers & needs:
-            chosen.append((annotator, layers))
-            needs -= layers
-    if needs:
-        offered = {layer for annotator in annotators for layer in annotator.layers}
-        raise unknown("annotation layer", min(needs), offered)
-    return chosen
+    annotators.sort(key=lambda each: (-len(each.offers() & needs), plugins.is_bundled(each.name)))
+    if preferred := _preferred(plugins) if needs else None:
+        annotators = [preferred, *(each for each in annotators if each != preferred)]
+    steps = [Step(each, set()) for each in annotators]
+    waiting, met = sorted(needs), set()
+    for layer in waiting:
+        step = next((step for step in steps if layer in step.annotator.offers()), None)
+        if step is None:
+            offered = {layer for each in annotators for layer in each.offers()}
+            raise unknown("annotation layer", layer, offered)
+        if layer not in met:
+            met.add(layer)
+            steps[steps.index(step)] = step._replace(layers=step.layers | {layer})
+            waiting += step.annotator.needs
+    if plugins.annotator and not (needs and steps[0].layers):
+        log.warning("--annotator %s does nothing: it has no layer needed here.", plugins.annotator)
+    return [step for step in steps if step.layers]
 
 
-def tokenize(text: str) -> "Doc":
-    return _tokenizer()(text)
+def _preferred(plugins: Plugins) -> Annotator | None:
+    if plugins.annotator in plugins.names(Annotator):
+        return plugins.get(Annotator, plugins.annotator)
+    return SpacyPipeline(pipeline=plugins.annotator) if plugins.annotator else None
 
 
-@cache
-def _tokenizer() -> "Callable[[str], Doc]":
-    import spacy
-
-    return spacy.blank("en").tokenizer
+def _in_working_order(steps: list[Step]) -> list[Step]:
+    sources = {layer: number for number, step in enumerate(steps) for layer in step.layers}
+    after = {
+        number: {sources[need] for need in step.annotator.needs} - {number}
+        for number, step in enumerate(steps)
+    }
+    return [steps[number] for number in TopologicalSorter(after).static_order()]

@@ -1,9 +1,9 @@
 """Running a chain's abstractors over stories."""
 
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, islice
+from itertools import accumulate
 
-from storyplan.abstraction.annotation import annotators_for
+from storyplan.abstraction.annotation import Annotation
 from storyplan.abstraction.story import Story
 from storyplan.chain import Chain, Stages
 from storyplan.component import blaming
@@ -12,8 +12,6 @@ from storyplan.errors import StoryplanError
 from storyplan.record import Mention, Record
 from storyplan.registry import Plugins
 from storyplan.sentences import shorten
-
-_BATCH = 32
 
 
 def abstract(
@@ -25,16 +23,8 @@ def abstract(
 
 
 def abstract_chain(records: Iterable[Record], chain: Chain, plugins: Plugins) -> Iterator[Record]:
-    annotators = annotators_for({need for level in chain.levels for need in level.needs}, plugins)
-    records = iter(records)
-    # Only annotators gain from a batch; without them a record is done as soon as it is read.
-    while batch := list(islice(records, _BATCH if annotators else 1)):
-        stories = [Story(record.story or "", record.prompt) for record in batch]
-        for annotator, layers in annotators:
-            with blaming(annotator, ""):
-                annotator.annotate([story.doc for story in stories], layers)
-        for record, story in zip(batch, stories, strict=True):
-            yield _with_levels(record, story, chain)
+    for record, story in Annotation(chain.needs, plugins).stories(records):
+        yield _with_levels(record, story, chain)
 
 
 def cut(record: Record, max_words: int) -> Record:

@@ -4,25 +4,18 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
-from storyplan.abstraction.annotation import tokenize
+from storyplan.abstraction.layers import Frame, english, groups
 from storyplan.abstraction.paragraphs import paragraph_breaks
-from storyplan.placeholders import escape, placeholder, stands_apart
+from storyplan.abstraction.retelling import carried_over
+from storyplan.placeholders import Slot, placeholder, stands_apart, substitute
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span
 
 #: A spaCy span, or `(start, end)` in characters.
 SpanLike: TypeAlias = "Span | tuple[int, int]"
-
-
-class Slot(NamedTuple):
-    """Where a placeholder stands in for a mention."""
-
-    start: int
-    end: int
-    entity: str
 
 
 class Story:
@@ -37,13 +30,28 @@ class Story:
     @cached_property
     def doc(self) -> "Doc":
         """The tokens, with the layers that the chain's abstractors declare in `needs`."""
-        return tokenize(self.text)
+        return english().tokenizer(self.text)
+
+    @cached_property
+    def frames(self) -> list[Frame]:
+        """The layer "frames": each verb with its arguments."""
+        return [Frame(verb, arguments) for verb, *arguments in groups(self.doc, "frames")]
+
+    @cached_property
+    def clusters(self) -> "list[list[Span]]":
+        """The layer "clusters": the mentions of each entity, even if it has only one."""
+        return groups(self.doc, "clusters")
+
+    @cached_property
+    def kept(self) -> "list[Span]":
+        """The layer "kept": the runs of words that compression leaves."""
+        return [span for group in groups(self.doc, "kept") for span in group]
 
     @cached_property
     def paragraphs(self) -> list[tuple[int, int]]:
         """Spans that cover the text, each with the white space that follows it."""
         # A break inside a mention would print its placeholder twice.
-        breaks = [at for at in paragraph_breaks(self.text) if not self._slots_in(at, at)]
+        breaks = [at for at in paragraph_breaks(self.text) if not self.slots_in((at, at))]
         return list(pairwise([0, *breaks, len(self.text)]))
 
     def show(self, span: "SpanLike | None" = None) -> str:
@@ -54,11 +62,33 @@ class Story:
         start, end = (0, len(self.text)) if span is None else _offsets(span)
         if self.slots is None:
             return self.text[start:end]
-        pieces = []
-        for slot in self._slots_in(start, end):
-            pieces += [escape(self.text[start : slot.start]), slot.entity]
-            start = slot.end
-        return "".join([*pieces, escape(self.text[start:end])])
+        return substitute(self.text, self.slots_in((start, end)), start, end)
+
+    def excerpt(self, spans: Iterable[SpanLike]) -> str:
+        """`spans` shown in order on one line, with what lies between them left out."""
+        merged: list[tuple[int, int]] = []
+        for start, end in sorted(map(self._widened, spans)):
+            if merged and start <= merged[-1][1]:
+                start, before = merged.pop()
+                end = max(end, before)
+            merged.append((start, end))
+        pieces = (
+            ("" if self.text[start : start + 1] in ".,;:!?" else " ") + self.show((start, end))
+            for start, end in merged
+        )
+        return " ".join("".join(pieces).split())
+
+    def retell(self, text: str) -> str:
+        """A text about the story, such as a summary, with the placeholders that `show` prints."""
+        if self.slots is None:
+            return text
+        return substitute(text, carried_over(text, self.text, self.slots), 0, len(text))
+
+    def slots_in(self, span: SpanLike) -> list[Slot]:
+        """The mentions that overlap `span` and are shown as placeholders."""
+        (start, end), slots = _offsets(span), self.slots or []
+        first = bisect_right(slots, start, key=lambda slot: slot.end)
+        return slots[first : bisect_left(slots, end, key=lambda slot: slot.start)]
 
     def anonymise(self, entities: "Iterable[Iterable[SpanLike]]") -> None:
         """Number the entities in order of appearance, for `show` to print."""
@@ -76,10 +106,9 @@ class Story:
         self.slots = slots
         self.__dict__.pop("paragraphs", None)
 
-    def _slots_in(self, start: int, end: int) -> list[Slot]:
-        slots = self.slots or []
-        first = bisect_right(slots, start, key=lambda slot: slot.end)
-        return slots[first : bisect_left(slots, end, key=lambda slot: slot.start)]
+    def _widened(self, span: SpanLike) -> tuple[int, int]:
+        edges = [*_offsets(span), *(edge for slot in self.slots_in(span) for edge in slot[:2])]
+        return min(edges), max(edges)
 
 
 def _offsets(span: SpanLike) -> tuple[int, int]:

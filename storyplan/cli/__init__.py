@@ -8,6 +8,7 @@ import sys
 import click
 
 from storyplan.cli.abstract import abstract_command
+from storyplan.cli.annotate import annotate_command
 from storyplan.cli.chain import chain_command
 from storyplan.cli.compare import compare_command
 from storyplan.cli.console import show_log
@@ -33,6 +34,7 @@ class _Commands(click.Group):
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     commands=[
         abstract_command,
+        annotate_command,
         chain_command,
         compare_command,
         plugins_command,

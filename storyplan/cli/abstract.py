@@ -16,7 +16,7 @@ from storyplan.selection import select
 @options.one_chain_option("The chain whose levels to extract.", required=True)
 @options.corpus_options("all")
 @options.record_output_options
-@options.plugin_options
+@options.abstraction_options
 def abstract_command(
     stages: str,
     corpus: Corpus,

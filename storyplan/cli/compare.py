@@ -30,7 +30,7 @@ from storyplan.training.options import MAX_WORDS, Training
 @click.option("--seed", type=click.IntRange(0), default=0, help="Seeds the intervals.")
 @options.model_options
 @options.report_output_options
-@options.plugin_options
+@options.abstraction_options
 def compare_command(
     chains: tuple[str, ...],
     metrics: str,

@@ -70,15 +70,17 @@ def fields_of(model: type[BaseModel], name: str) -> Decorator:
     return together(*options, built(name, build, *model.model_fields))
 
 
-def _plugins(plugin: tuple[Path, ...], settings: tuple[str, ...]) -> Plugins:
+def _plugins(
+    plugin: tuple[Path, ...], settings: tuple[str, ...], annotator: str | None = None
+) -> Plugins:
     for setting in settings:
         if "=" not in setting:
             raise StoryplanError(f"--set {setting} has no value. Write NAME.OPTION=VALUE.")
     pairs = (setting.split("=", 1) for setting in settings)
-    return Plugins(plugin, {key.strip(): value for key, value in pairs})
+    return Plugins(plugin, {key.strip(): value for key, value in pairs}, annotator)
 
 
-plugin_options = together(
+_plugin_options = together(
     click.option("--plugin", multiple=True, type=INPUT_FILE, help="Load a plugin from a .py file."),
     click.option(
         "--set",
@@ -87,7 +89,14 @@ plugin_options = together(
         metavar="KEY=VALUE",
         help="Set a plugin's option; `storyplan plugins` lists them.",
     ),
-    built("plugins", _plugins, "plugin", "settings"),
+)
+plugin_options = together(_plugin_options, built("plugins", _plugins, "plugin", "settings"))
+abstraction_options = together(
+    click.option(
+        "--annotator", metavar="NAME", help="An annotator or spaCy pipeline, for the layers it has."
+    ),
+    _plugin_options,
+    built("plugins", _plugins, "plugin", "settings", "annotator"),
 )
 
 limit_option = click.option(

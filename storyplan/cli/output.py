@@ -15,8 +15,7 @@ from storyplan.errors import StoryplanError
 from storyplan.evaluation.comparison import Comparison
 from storyplan.evaluation.statistics import Statistics
 from storyplan.progress import Progress
-from storyplan.record import Record
-from storyplan.recordfile import format_of, serialise, write_records
+from storyplan.recordfile import Writable, format_of, serialise, write_records
 from storyplan.storage import replacing
 
 R = TypeVar("R", Comparison, Statistics)
@@ -31,12 +30,12 @@ def check_not_input(output: Path | None, *inputs: str | Path | None) -> None:
 
 
 def emit_records(
-    records: Iterable[Record], output: Path | None, format: str | None, total: int | None
+    records: Iterable[Writable], output: Path | None, format: str | None, total: int | None
 ) -> None:
     to_terminal = output is None and sys.stdout.isatty()
     with progress_display(bars=not to_terminal) as progress:
 
-        def counted() -> Iterator[Record]:
+        def counted() -> Iterator[Writable]:
             progress("Stories", 0, total)
             for done, record in enumerate(records, 1):
                 yield record

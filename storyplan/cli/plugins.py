@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from storyplan.abstraction.annotation import Annotator
+from storyplan.abstraction.annotator import Annotator
 from storyplan.cli import options
 from storyplan.cli.output import table
 from storyplan.component import Component

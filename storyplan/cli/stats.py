@@ -16,7 +16,7 @@ from storyplan.registry import Plugins
 @options.corpus_options("all")
 @options.one_chain_option("The plans to describe.", default=["fist"], show_default=True)
 @options.report_output_options
-@options.plugin_options
+@options.abstraction_options
 def stats_command(
     corpus: Corpus,
     split: str,

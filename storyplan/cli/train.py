@@ -28,7 +28,7 @@ from storyplan.training.train import train
 @click.option("--model", default=DEFAULT_MODEL, show_default=True, metavar="SPEC")
 @options.fields_of(Training, "training")
 @options.device_option
-@options.plugin_options
+@options.abstraction_options
 def train_command(
     chains: tuple[str, ...],
     output: Path,

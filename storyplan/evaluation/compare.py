@@ -62,6 +62,7 @@ def compare(
         f"stories:{len(stories)}:{checksum(((s.prompt, s.story) for s in stories), 12)}",
         f"max_words:{max_words}",
         *models,
+        *([f"annotator:{pipelines.plugins.annotator}"] if pipelines.plugins.annotator else []),
         *dict.fromkeys(_changed_options([*parts, *groups])),
         f"seed:{seed}",
     ]

@@ -73,6 +73,7 @@ def train(
         options={
             each.name: each.level_options() for chain in parsed for each in chain.decompositions
         },
+        annotator=plugins.annotator if any(chain.needs for chain in parsed) else None,
         training=training.model_dump(mode="json"),
         data={"stories": len(stories), "checksum": checksum(texts, 16)},
     )

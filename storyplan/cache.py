@@ -1,0 +1,62 @@
+"""Slow results, kept on disk under a key that covers all they depend on."""
+
+import gzip
+import inspect
+import os
+import zlib
+from collections.abc import Iterable
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_cache_path
+
+from storyplan.errors import log
+from storyplan.storage import checksum, replacing
+
+FORMAT = 1
+
+
+class Cache:
+    """A file for each entry. A damaged entry is a missing one, so any of it can be deleted."""
+
+    def __init__(self, name: str) -> None:
+        self._root = Path(os.environ.get("STORYPLAN_CACHE") or user_cache_path("storyplan"))
+        self._folder = self._root / f"{name}-{FORMAT}"
+        self._writable = True
+
+    def get(self, key: Iterable[object]) -> bytes | None:
+        try:
+            return gzip.decompress(self._path(key).read_bytes()) or None
+        except (OSError, EOFError, zlib.error):
+            return None
+
+    def put(self, key: Iterable[object], value: bytes) -> None:
+        if not self._writable:
+            return
+        try:
+            # Entries hold the user's stories.
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with replacing(self._path(key)) as partial:
+                partial.write_bytes(gzip.compress(value, compresslevel=1))
+        except OSError as error:
+            self._writable = False
+            log.warning("Going on with no cache: %s. STORYPLAN_CACHE names its folder.", error)
+
+    def _path(self, key: Iterable[object]) -> Path:
+        name = checksum(key, 40)
+        return self._folder / name[:2] / name[2:]
+
+
+@cache
+def source_checksum(*definitions: Any) -> str:
+    """Covers the file of each class, function or module; for a package, all of its folder."""
+    files = (Path(inspect.getfile(each)) for each in definitions)
+    return files_checksum(file.parent if file.name == "__init__.py" else file for file in files)
+
+
+def files_checksum(paths: Iterable[Path]) -> str:
+    files = (file for path in paths for file in (path, *sorted(path.rglob("*"))))
+    wanted = (file for file in files if file.is_file() and file.suffix not in (".pyc", ".md"))
+    return checksum((sha256(file.read_bytes()).hexdigest() for file in wanted), 16)
