@@ -36,6 +36,10 @@ def key_phrases(text: str, count: int, max_words: int, *, story_order: bool = Fa
     return best
 
 
+def content_words(text: str) -> set[str]:
+    return {_CLITIC.sub("", word) for word in _words(text)} - {_BREAK}
+
+
 def split_phrases(text: str) -> list[str]:
     """The distinct phrases of a line or lines, however they are spaced."""
     phrases = (" ".join(phrase.split()) for phrase in re.split(r"[;\n]", text))

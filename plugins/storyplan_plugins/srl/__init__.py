@@ -1,0 +1,62 @@
+"""The action plan of Fan et al. (2019): verbs with their semantic arguments."""
+
+from collections.abc import Mapping
+
+from pydantic import Field
+
+from storyplan import Component, Frame, Plan, Ratio, Story, hookimpl
+from storyplan_plugins.srl import grammar
+from storyplan_plugins.srl.wording import argument_text, verb_text
+
+_CORE = [f"ARG{number}" for number in range(6)]
+
+
+class Srl(Plan):
+    """A line for each sentence: its frames, such as `opened | Mira | door`, between semicolons."""
+
+    name = "srl"
+    needs = ("sentences", "tags", "frames")
+    max_words = 1500
+
+    auxiliaries: bool = Field(False, description='Give frames to the likes of "had" in "had left"')
+    argument_words: int = Field(
+        3, ge=0, description="Shorten arguments to this; 0 leaves them whole"
+    )
+    negation: bool = Field(True, description='Put "not" after a negated verb')
+
+    def abstract(self, story: Story) -> str:
+        frames = [frame for frame in story.frames if self._is_listed(frame, story)]
+        by_verb = {frame.verb.start: self._fields(frame, story) for frame in frames}
+        return grammar.write(
+            [by_verb[token.i] for token in sentence if token.i in by_verb]
+            for sentence in story.doc.sents
+        )
+
+    def parse(self, text: str) -> str:
+        return grammar.write(grammar.read(text))
+
+    def repair(self, text: str) -> str:
+        return grammar.write(grammar.read(text, strict=False))
+
+    def statistics(self, level: str) -> Mapping[str, Ratio]:
+        sentences = grammar.read(level)
+        frames = [frame for sentence in sentences for frame in sentence]
+        return {
+            "frames_per_sentence": (len(frames), len(sentences)),
+            "arguments_per_frame": (sum(len(frame) - 1 for frame in frames), len(frames)),
+        }
+
+    def _is_listed(self, frame: Frame, story: Story) -> bool:
+        # A copula is tagged like an auxiliary, but has arguments.
+        helps = frame.verb[0].pos_ == "AUX" and not any(a.label_ in _CORE for a in frame.arguments)
+        return (self.auxiliaries or not helps) and not story.slots_in(frame.verb)
+
+    def _fields(self, frame: Frame, story: Story) -> list[str]:
+        core = sorted((a for a in frame.arguments if a.label_ in _CORE), key=lambda a: a.label_)
+        arguments = (argument_text(each, story, self.argument_words) for each in core)
+        return [verb_text(frame, story, self.negation), *filter(None, arguments)]
+
+
+@hookimpl
+def storyplan_components() -> list[type[Component]]:
+    return [Srl]
