@@ -60,6 +60,15 @@ class Plan(Decomposition, Abstractor):
     def kind(self) -> Kind:
         return Kind.PLAN
 
+    @property
+    def focus(self) -> str | None:
+        """Gives the planner an attention head that sees only some words of this level.
+
+        A regular expression that ends in `\\Z`. It matches the level so far, of which it sees the
+        last few words, whenever that ends inside such a word.
+        """
+        return None
+
     def parse(self, text: str) -> str:
         """What a person typed, in the level's grammar. Raise `StoryplanError` on a slip."""
         return text.strip()

@@ -1,6 +1,7 @@
 """A chain as one list of segments, the same for training, scoring and generation."""
 
 from storyplan.chain import Chain
+from storyplan.decomposition import Plan
 from storyplan.record import Record
 from storyplan.segment import End, Segment
 from storyplan.sentences import split_at
@@ -16,6 +17,10 @@ def opening(chain: Chain, prompt: str) -> list[Segment]:
     return segments
 
 
+def plan_segment(plan: Plan, text: str, paragraph: int | None = None) -> Segment:
+    return Segment(plan.name, text, paragraph=paragraph, focus=plan.focus)
+
+
 def realized_text(chain: Chain, record: Record) -> str:
     """The story as the realizer writes it."""
     return record.levels[chain.entity.name] if chain.entity else record.story or ""
@@ -24,14 +29,13 @@ def realized_text(chain: Chain, record: Record) -> str:
 def lay_out(chain: Chain, record: Record) -> list[Segment]:
     """The segments of a whole record. Those of prose join to the realized text."""
     segments = opening(chain, record.prompt)
-    segments += [Segment(plan.name, record.levels[plan.name]) for plan in chain.plans]
+    segments += [plan_segment(plan, record.levels[plan.name]) for plan in chain.plans]
     texts = split_at(realized_text(chain, record), record.breaks)
-    entries = {plan.name: record.levels[plan.name].split("\n") for plan in chain.interleaved}
+    entries = [(plan, record.levels[plan.name].split("\n")) for plan in chain.interleaved]
     ending = End.CUT if record.cut else End.STOP
     for number, text in enumerate(texts):
         paragraph = number if entries else None
-        for name, lines in entries.items():
-            segments.append(Segment(name, lines[number], paragraph=paragraph))
+        segments += [plan_segment(plan, lines[number], paragraph) for plan, lines in entries]
         end = ending if number + 1 == len(texts) else End.NEXT
         segments.append(Segment(chain.text_level, text, end, prose=True, paragraph=paragraph))
     return segments

@@ -25,6 +25,8 @@ class Segment:
     prose: bool = False
     #: Which paragraph this is, or plans, in an interleaved chain.
     paragraph: int | None = None
+    #: The plan's `focus`: which words an extra attention head looks back at.
+    focus: str | None = None
 
 
 Layout = Sequence[Segment]

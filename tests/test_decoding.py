@@ -38,9 +38,8 @@ def test_cached_ragged_steps_equal_a_full_pass(tmp_path, architecture):
     ]:
         with torch.no_grad():
             expected = [reference(torch.tensor([x])).logits[0, -1] for x in stories.values()]
-        torch.testing.assert_close(
-            engine.step(stories), torch.stack(expected), atol=2e-4, rtol=1e-4
-        )
+        found = engine.step({name: (x, [0] * len(x)) for name, x in stories.items()})
+        torch.testing.assert_close(found, torch.stack(expected), atol=2e-4, rtol=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -114,7 +114,9 @@ def test_a_vocabulary_with_no_heading_mark_lends_another_token():
 def test_scoring_sees_each_token_once_and_as_generation_does(length, head, context):
     tokens = list(range(length))
     predicted = []
-    for example in examples(Encoded(tokens, [0] * length, min(head, length)), context):
+    for example in examples(
+        Encoded(tokens, [0] * length, min(head, length), [0] * length), context
+    ):
         for at, owner in enumerate(example.owners, 1):
             if owner != FREE:
                 target = example.tokens[at]

@@ -16,7 +16,7 @@ from storyplan.decomposition import Plan
 from storyplan.errors import StoryplanError, log
 from storyplan.generation.edits import INVENT, kept_levels
 from storyplan.generation.words import PARAGRAPH_WORDS, Words
-from storyplan.layout import opening
+from storyplan.layout import opening, plan_segment
 from storyplan.models.base import Request, Sampling
 from storyplan.pipeline import Pipeline
 from storyplan.placeholders import find_placeholders, restore
@@ -115,7 +115,7 @@ class Script:
 
     def _plan(self, plan: Plan, text: str | None, paragraph: int | None = None) -> Steps[str]:
         """Add a plan, or one entry of it, to the layout. The model writes it if `text` is None."""
-        blank = Segment(plan.name, paragraph=paragraph)
+        blank = plan_segment(plan, "", paragraph)
         planner = self.pipeline.planners[plan.name]
         if text is None:
             if not isinstance(planner, Run):

@@ -55,6 +55,7 @@ class _Writing:
     #: The whole sentences, which may have been shown and so can only grow.
     _settled: str
     _tokens: list[int]
+    _roles: list[int]
     _guard: LoopGuard
 
     def __init__(self, request: Request, codec: Codec) -> None:
@@ -64,8 +65,12 @@ class _Writing:
         self._redraws = 0
         self._start_from("")
 
-    def visible(self, context: int) -> list[int]:
-        return visible(self._before.tokens + self._tokens, self._before.head, context)
+    def visible(self, context: int) -> tuple[list[int], list[int]]:
+        """The tokens in the model's window, and their roles."""
+        before = self._before
+        rows = (before.tokens + self._tokens, before.roles + self._roles)
+        tokens, roles = (visible(row, before.head, context) for row in rows)
+        return tokens, roles
 
     def step(self, logits: Tensor) -> Segment | None:
         """Take the next token. Return the segment if that finishes it."""
@@ -74,8 +79,7 @@ class _Writing:
         if token in (codec.next, codec.stop):
             end = End.NEXT if token == codec.next else End.STOP
             return replace(request.blank, text=self._text.rstrip(), end=end)
-        self._tokens.append(token)
-        self._guard.add(token)
+        self._add(token)
         # A character of several bytes decodes only once its last token is there.
         self._text = codec.decode(self._tokens).replace("\ufffd", "").lstrip(" ")
         if request.one_line and "\n" in self._text:
@@ -111,9 +115,14 @@ class _Writing:
         for token, owner in zip(self._before.tokens, self._before.owners, strict=True):
             (written if owner >= 0 and context[owner].level == level else planned).append(token)
         self._text = self._settled = text
-        self._tokens = self._codec.encode_text(text)
+        self._tokens, self._roles = [], []
         is_list = self._request.one_line  # Lists have no function words that must be spared.
         words = self._codec.word_parts if is_list else self._codec.words
         self._guard = LoopGuard(written, planned, words, is_list)
-        for token in self._tokens:
-            self._guard.add(token)
+        for token in self._codec.encode_text(text):
+            self._add(token)
+
+    def _add(self, token: int) -> None:
+        self._tokens.append(token)
+        self._roles.append(self._codec.role(self._request.blank, self._tokens, len(self._tokens)))
+        self._guard.add(token)

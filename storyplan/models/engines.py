@@ -11,6 +11,8 @@ from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 
+from storyplan.models.focus import FocusHead, Memory, changing_states
+
 #: Architectures whose only mixing of positions is plain causal attention.
 PACKABLE = {"gpt2", "gpt_neox", "llama", "mistral", "olmo2", "phi", "qwen2", "qwen3"}
 _GROWTH = 256
@@ -22,6 +24,8 @@ class _Row:
     #: How many of `tokens` the cache holds.
     cached: int = 0
     cache: Any = None
+    roles: Sequence[int] = ()
+    memory: Memory | None = None
 
     def advance(self, tokens: list[int]) -> None:
         """Keep what the cache shares with `tokens`, less the last, whose logits are wanted."""
@@ -32,20 +36,39 @@ class _Row:
 
 
 class Engine(ABC):
-    def __init__(self, network: Any) -> None:
-        self._network = network
+    def __init__(self, network: Any, focus: FocusHead | None = None) -> None:
+        self._network, self._focus = network, focus
         self._rows: dict[object, _Row] = {}
 
     @torch.inference_mode()
-    def step(self, stories: Mapping[object, list[int]]) -> Tensor:
-        """Logits [stories, vocabulary]. The cache of a story that is absent is freed."""
+    def step(self, stories: Mapping[object, tuple[list[int], list[int]]]) -> Tensor:
+        """Logits [stories, vocabulary], from each story's tokens and their `Focus` roles.
+
+        The cache of a story that is absent is freed.
+        """
         self._rows = {story: self._rows.get(story) or _Row() for story in stories}
         for story, row in self._rows.items():
-            row.advance(stories[story])
+            tokens, row.roles = stories[story]
+            row.advance(tokens)
         return self._logits(list(self._rows.values())).float().cpu()
 
     @abstractmethod
     def _logits(self, rows: Sequence[_Row]) -> Tensor: ...
+
+    def _run(self, rows: Sequence[_Row], **inputs: Any) -> Any:
+        """The network's output for the tokens that `rows` have not cached, as one sequence."""
+        if (head := self._focus) is None:
+            return self._network(**inputs)
+
+        def focused(states: Tensor) -> Tensor:
+            parts = list(states[0].split([len(row.tokens) - row.cached for row in rows]))
+            for number, row in enumerate(rows):
+                roles = self._tensor(row.roles[row.cached :])
+                parts[number], row.memory = head(parts[number], roles, row.cached, row.memory)
+            return torch.cat(parts)[None]
+
+        with changing_states(self._network, focused):
+            return self._network(**inputs)
 
     def _tensor(self, values: Sequence[object]) -> Tensor:
         return torch.tensor(values, device=self._network.device)
@@ -54,15 +77,16 @@ class Engine(ABC):
 class PackedEngine(Engine):
     """Feeds the new tokens of all stories as one sequence, so that nothing is padded."""
 
-    def __init__(self, network: Any) -> None:
-        super().__init__(network)
+    def __init__(self, network: Any, focus: FocusHead | None = None) -> None:
+        super().__init__(network, focus)
         AttentionInterface.register("storyplan", _packed_attention)
         network.set_attn_implementation("storyplan")
 
     def _logits(self, rows: Sequence[_Row]) -> Tensor:
         places = [(row, at) for row in rows for at in range(row.cached, len(row.tokens))]
         last = [index for index, (row, at) in enumerate(places) if at == len(row.tokens) - 1]
-        output = self._network(
+        output = self._run(
+            rows,
             input_ids=self._tensor([[row.tokens[at] for row, at in places]]),
             position_ids=self._tensor([[at for _, at in places]]),
             logits_to_keep=self._tensor(last),
@@ -81,19 +105,19 @@ class SerialEngine(Engine):
             cache, length = row.cache or (None, 0)
             # Recurrent and sliding caches can neither go back nor take several tokens at once.
             if cache is None or not length == row.cached == len(row.tokens) - 1:
-                cache, length = None, 0
-            tokens = self._tensor([row.tokens[length:]])
-            output = self._network(input_ids=tokens, cache=cache, use_cache=True)
+                cache, row.cached = None, 0
+            tokens = self._tensor([row.tokens[row.cached :]])
+            output = self._run([row], input_ids=tokens, cache=cache, use_cache=True)
             row.cache = output.get("cache"), len(row.tokens)
             logits.append(output.logits[0, -1].clone())
         return torch.stack(logits)
 
 
-def engine_for(network: Any) -> Engine:
+def engine_for(network: Any, focus: FocusHead | None) -> Engine:
     config = network.config
     if config.model_type not in PACKABLE or getattr(config, "sliding_window", None):
-        return SerialEngine(network)
-    return PackedEngine(network)
+        return SerialEngine(network, focus)
+    return PackedEngine(network, focus)
 
 
 def _packed_attention(

@@ -1,8 +1,8 @@
 """Any causal language model that transformers loads."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from storyplan.models.base import Cost, LanguageModel, Request
 from storyplan.models.decoding import Decoder
 from storyplan.models.devices import choose_device
 from storyplan.models.engines import PACKABLE, engine_for
+from storyplan.models.focus import FOCUS_FILE, FocusHead, changing_states
 from storyplan.models.hub import loading, no_progress_bars, pinned_revision
 from storyplan.models.loss import Loss, score
 from storyplan.models.onednn import pack_linear_layers
@@ -61,6 +62,10 @@ class HuggingFaceModel(LanguageModel):
                 # Absent, peft would look for the file on the hub.
                 (weights / "adapter_model.safetensors").stat()
                 network = PeftModel.from_pretrained(network, weights).merge_and_unload()
+        self.focus: FocusHead | None = None
+        if weights and (weights / FOCUS_FILE).exists():
+            with loading(weights):
+                self.focus = FocusHead.load(weights).to(self._device)
         self.network = network.to(self._device).eval()
         self.codec = Codec(self._tokenizer)
         config = network.config.get_text_config()
@@ -88,9 +93,16 @@ class HuggingFaceModel(LanguageModel):
         if training.method == "lora":
             self._adapted = get_peft_model(self.network, self._lora(training.rank))
         data = self._examples(train), self._examples(valid)
-        return fit(self.network, self._loss, *data, training, folder, progress)
+        trained = torch.nn.ModuleList([self.network])
+        if any(example.roles.any() for example in data[0]):
+            width = self.network.get_output_embeddings().in_features
+            self.focus = FocusHead(width).to(self._device)
+            trained.append(self.focus)
+        return fit(trained, self._loss, *data, training, folder, progress)
 
     def save(self, folder: Path) -> None:
+        if self.focus:
+            self.focus.save(folder)
         with no_progress_bars():
             if self._adapted:
                 self._adapted.save_pretrained(folder, save_embedding_layers=False)
@@ -128,7 +140,7 @@ class HuggingFaceModel(LanguageModel):
     @cached_property
     def _decoder(self) -> Decoder:
         self._pack()
-        return Decoder(engine_for(self.network), self.codec, self.context)
+        return Decoder(engine_for(self.network, self.focus), self.codec, self.context)
 
     @cached_property
     def _loss(self) -> Loss:
@@ -143,7 +155,18 @@ class HuggingFaceModel(LanguageModel):
 
         # Some models project, scale or cap their output, and so can't be split before the head.
         probe = torch.arange(4, device=self._device)[None]
+        splits = False
         with torch.no_grad(), suppress(RuntimeError):
-            if torch.allclose(head(states(probe)), logits(probe), rtol=1e-5, atol=1e-7):
-                return Loss(states, head, self._device, self._tokens_per_pass)
-        return Loss(logits, torch.nn.Identity(), self._device, self._tokens_per_pass)
+            splits = torch.allclose(head(states(probe)), logits(probe), rtol=1e-5, atol=1e-7)
+        trunk, top = (states, head) if splits else (logits, torch.nn.Identity())
+        return Loss(partial(self._focused, trunk), top, self._device, self._tokens_per_pass)
+
+    def _focused(self, trunk: Callable[[Tensor], Tensor], tokens: Tensor, roles: Tensor) -> Tensor:
+        if (head := self.focus) is None:
+            return trunk(tokens)
+
+        def change(states: Tensor) -> Tensor:
+            return torch.stack([head(*row)[0] for row in zip(states, roles, strict=True)])
+
+        with changing_states(self.network, change):
+            return trunk(tokens)

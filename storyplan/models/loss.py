@@ -12,7 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 from torch.utils.checkpoint import checkpoint
 
 from storyplan.models.base import Cost
-from storyplan.models.tokens import FREE, Codec
+from storyplan.models.tokens import FREE, Codec, Focus
 from storyplan.models.window import Example, examples
 from storyplan.segment import Layout
 
@@ -23,8 +23,8 @@ _LAYOUTS_AT_ONCE = 8
 
 @dataclass(frozen=True)
 class Loss:
-    #: Tokens [batch, length] to states [batch, length, width].
-    trunk: Callable[[Tensor], Tensor]
+    #: Tokens and their `Focus` roles [batch, length] to states [batch, length, width].
+    trunk: Callable[[Tensor, Tensor], Tensor]
     #: States [n, width] to logits [n, vocabulary].
     head: Callable[[Tensor], Tensor]
     device: torch.device
@@ -44,7 +44,8 @@ class Loss:
         # Padding goes on the right, where causal attention never sees it.
         tokens = self._padded([example.tokens for example in batch], 0)
         paid = self._padded([example.owners for example in batch], FREE) != FREE
-        states, targets = self.trunk(tokens[:, :-1])[paid], tokens[:, 1:][paid]
+        roles = self._padded([example.roles for example in batch], Focus.NONE)
+        states, targets = self.trunk(tokens[:, :-1], roles[:, :-1])[paid], tokens[:, 1:][paid]
         chunks = zip(states.split(_CHUNK), targets.split(_CHUNK), strict=True)
         return torch.cat([checkpoint(self._chunk, *chunk, use_reentrant=False) for chunk in chunks])
 

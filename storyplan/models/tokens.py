@@ -13,6 +13,7 @@ Text is never encoded with the mark or with a special token, so no text can pass
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
 from typing import Any
 
@@ -22,8 +23,19 @@ from storyplan.segment import End, Layout, Segment
 #: The owner of a token that nobody pays for.
 FREE = -1
 
+_FOCUS_TOKENS = 12
 _WORD = re.compile(r" ?[a-z]{4,}")
 _UNWRITABLE = re.compile(r"[#\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class Focus(IntEnum):
+    """What a token is to the head in `focus.py`."""
+
+    NONE = 0
+    #: The head helps to predict the token after this one.
+    READ = 1
+    #: And from here on the head sees this one.
+    READ_AND_SEEN = 2
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,8 @@ class Encoded:
     owners: list[int]
     #: How many tokens come before the first paragraph. They never leave the model's window.
     head: int
+    #: For each token, its `Focus`.
+    roles: list[int]
 
 
 class Codec:
@@ -51,7 +65,7 @@ class Codec:
     def encode(self, layout: Layout, *, exact: bool = False) -> Encoded:
         """With `exact`, refuse prose that the tokens would not restore."""
         tokens, head = [self._start, self.next], None
-        owners = [FREE, FREE]
+        owners, roles = [FREE, FREE], [0, 0]
         for index, segment in enumerate(layout):
             header = self.encode_text(f" {segment.level}" + ("\n" if segment.prose else ":"))
             if head is None and (segment.prose or segment.paragraph is not None):
@@ -59,7 +73,21 @@ class Codec:
             body = self._body(segment, exact)
             tokens += header + body
             owners += [FREE] * len(header) + [FREE if segment.given else index] * len(body)
-        return Encoded(tokens, owners, head or len(tokens))
+            roles += [Focus.NONE] * len(header)
+            # The token that ends a segment predicts nothing of it.
+            inner = len(body) - (segment.end is not End.CUT)
+            roles += [self.role(segment, body, count + 1) for count in range(inner)]
+            roles += [Focus.NONE] * (len(body) - inner)
+        return Encoded(tokens, owners, head or len(tokens), roles)
+
+    def role(self, segment: Segment, body: list[int], count: int) -> Focus:
+        """The role of the last of a segment's first `count` tokens, whatever follows them."""
+        if segment.focus is None:
+            return Focus.NONE
+        start = max(count - _FOCUS_TOKENS, 0)
+        # The extra letter keeps `\A` for the level's real start.
+        text = "x" * bool(start) + self.decode(body[start:count])
+        return Focus.READ_AND_SEEN if re.search(segment.focus, text) else Focus.READ
 
     def encode_text(self, text: str, *, before_mark: bool = False) -> list[int]:
         # White space is split otherwise at the end of a string than the model has seen it.

@@ -19,6 +19,7 @@ class Example(NamedTuple):
 
     tokens: NDArray[np.int32]
     owners: NDArray[np.int32]
+    roles: NDArray[np.int8]
 
 
 def visible(tokens: list[int], head: int, context: int) -> list[int]:
@@ -33,12 +34,13 @@ def visible(tokens: list[int], head: int, context: int) -> list[int]:
 def examples(encoded: Encoded, context: int) -> Iterator[Example]:
     """The passes that predict each paid token once."""
     tokens, owners = np.array(encoded.tokens, np.int32), np.array(encoded.owners, np.int32)
+    roles = np.array(encoded.roles, np.int8)
     head, start, stop, dropped = encoded.head, 1, context + 1, 0
     while True:
         kept = np.r_[: min(head, stop), head + dropped : min(stop, len(tokens))]
         paid = np.where(kept >= start, owners[kept], FREE)[1:]
         if (paid != FREE).any():
-            yield Example(tokens[kept], paid)
+            yield Example(tokens[kept], paid, roles[kept])
         if stop >= len(tokens):
             return
         stride = _stride(head, context)

@@ -23,6 +23,11 @@ class Srl(Plan):
         3, ge=0, description="Shorten arguments to this; 0 leaves them whole"
     )
     negation: bool = Field(True, description='Put "not" after a negated verb')
+    verb_attention: bool = Field(True, description="Give the planner a head that sees only verbs")
+
+    @property
+    def focus(self) -> str | None:
+        return grammar.IN_VERB if self.verb_attention else None
 
     def abstract(self, story: Story) -> str:
         frames = [frame for frame in story.frames if self._is_listed(frame, story)]

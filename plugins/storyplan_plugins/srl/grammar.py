@@ -11,6 +11,8 @@ from storyplan import StoryplanError
 #: The verb, and then the arguments.
 Fields = list[str]
 NO_FRAME = "-"
+#: Matches a plan that ends inside the first word of a frame.
+IN_VERB = r"(?:\A|[;\n]) *[^\s|;-][^\s|;]*\Z"
 _MOST_FIELDS = 7
 _LOOKALIKES = str.maketrans(";|", ",/")
 
