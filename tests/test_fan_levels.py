@@ -76,7 +76,7 @@ def test_srl_puts_verbs_first_and_arguments_in_canonical_order(key):
     assert level("srl").abstract(key).split("\n") == [
         "-",
         "picked up not | by Ada | key",
-        "wanted | she | to say; say | she; left | he",
+        "wanted | she; say | she; left | he",
     ]
 
 
@@ -88,7 +88,7 @@ def test_srl_can_keep_auxiliaries_and_whole_arguments(key):
 def test_srl_speaks_of_placeholders(key):
     assert level("srl", argument_words=2).abstract(anonymised(key, "coref")).split("\n")[1:] == [
         "picked up not | by ent0 | key",
-        "wanted | ent0 | to say; say | ent0; left | he",
+        "wanted | ent0; say | ent0; left | he",
     ]
 
 
@@ -131,7 +131,7 @@ def family():
             "none",
             "ent0 saw ent1 and ent2. ent1 kissed ent1 brother's wife, and ent3 saw ent0.",
         ),
-        ("Me, you", "I saw ent0 and ent1. ent0 kissed ent0 brother's wife, and ent2 saw me."),
+        ("Me, you", "I saw ent0 and ent1. ent0 kissed ent0 brother's wife, and they saw me."),
         ("all", "I saw ent0 and ent1. ent0 kissed ent1's wife, and they saw me."),
     ],
 )
@@ -140,7 +140,25 @@ def test_coref_gives_a_cluster_one_placeholder(family, pronouns, expected):
 
 
 def test_a_name_outside_any_cluster_joins_its_namesakes_or_stands_alone(family):
-    assert anonymised(family, "coref").show().endswith("ent1 met ent3 and ent0.")
+    assert anonymised(family, "coref").show().endswith("ent1 met ent2 and ent0.")
+
+
+def test_an_adverb_of_place_stays_as_text():
+    story = story_with("I love Oslo and live there.", clusters=[["Oslo", "there"]], names=["Oslo"])
+    assert anonymised(story, "coref").show() == "I love ent0 and live there."
+
+
+def test_a_helping_verb_and_a_participle_before_its_noun_get_no_frame():
+    story = story_with(
+        "I had to polish the burnished, old lamp by the setting sun.",
+        "PRP VBD TO VB DT JJ , JJ NN IN DT VBG NN .",
+        frames=[
+            {"V": "had"},
+            {"V": "polish", "ARG0": "I", "ARG1": "the burnished, old lamp"},
+            {"V": "setting", "ARG1": "sun"},
+        ],
+    )
+    assert level("srl").abstract(story) == "polish | I | burnished old lamp"
 
 
 def test_ner_gives_identical_names_one_placeholder(family):

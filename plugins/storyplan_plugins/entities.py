@@ -22,6 +22,7 @@ class Ner(EntityLevel):
 
     name = "ner"
     needs = ("entities",)
+    same_words = True
 
     def entities(self, story: Story) -> "Iterable[list[Span]]":
         return _by_text(_names(story)).values()
@@ -36,7 +37,9 @@ class Coref(EntityLevel):
     keep_pronouns: str = Field(
         "i,we,you", description=f"Pronouns that stay as text: all, none or any of {','.join(FORMS)}"
     )
-    mention_words: int = Field(6, ge=1, description="A longer mention stays as text unless a name")
+    mention_words: int = Field(
+        default=6, ge=1, description="A longer mention stays as text unless a name"
+    )
 
     @field_validator("keep_pronouns")
     @classmethod
@@ -63,12 +66,27 @@ class Coref(EntityLevel):
             if self._is_replaced(span) and taken.isdisjoint(tokens := range(span.start, span.end)):
                 taken.update(tokens)
                 entities[number].append(span)
-        return entities.values()
+        if self.keep_pronouns == "none":
+            return entities.values()
+        # Where "her brother" stays as text, so does the "he" that refers to him.
+        described = {number for span, number in mentions if _describes(span)}
+        return [
+            spans
+            for key, spans in entities.items()
+            if key not in described or any(map(_describes, spans))
+        ]
+
+    def hides(self, pronoun: str) -> bool:
+        return self.keep_pronouns != "all" and pronoun not in self.keep_pronouns.split(",")
 
     def _is_replaced(self, mention: "Span") -> bool:
         if subject := SUBJECT.get(mention.text.lower()):
-            return self.keep_pronouns != "all" and subject not in self.keep_pronouns.split(",")
-        return len(mention.text.split()) <= self.mention_words
+            return self.hides(subject)
+        return _describes(mention) and len(mention.text.split()) <= self.mention_words
+
+
+def _describes(mention: "Span") -> bool:
+    return mention.text.lower() not in SUBJECT and mention.text.lower() not in ("here", "there")
 
 
 def _named(story: Story, mentions: "list[tuple[Span, int]]") -> "dict[int | str, list[Span]]":

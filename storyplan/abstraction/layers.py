@@ -24,8 +24,13 @@ class Frame(NamedTuple):
 def english() -> "Language":
     """The tokenizer and the vocabulary of every story's doc."""
     import spacy
+    from spacy.util import compile_suffix_regex
 
-    return spacy.blank("en")
+    nlp = spacy.blank("en")
+    # People type a dash as in "China- gone", which would hide the name.
+    suffixes = compile_suffix_regex([*(nlp.Defaults.suffixes or ()), r"(?<=\w)-"])
+    nlp.tokenizer.suffix_search = suffixes.search  # type: ignore[attr-defined]
+    return nlp
 
 
 def set_sentences(doc: "Doc", offsets: Iterable[int]) -> None:

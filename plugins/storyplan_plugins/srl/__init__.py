@@ -52,14 +52,24 @@ class Srl(Plan):
         }
 
     def _is_listed(self, frame: Frame, story: Story) -> bool:
-        # A copula is tagged like an auxiliary, but has arguments.
-        helps = frame.verb[0].pos_ == "AUX" and not any(a.label_ in _CORE for a in frame.arguments)
-        return (self.auxiliaries or not helps) and not story.slots_in(frame.verb)
+        return (self.auxiliaries or not _is_minor(frame)) and not story.slots_in(frame.verb)
 
     def _fields(self, frame: Frame, story: Story) -> list[str]:
         core = sorted((a for a in frame.arguments if a.label_ in _CORE), key=lambda a: a.label_)
         arguments = (argument_text(each, story, self.argument_words) for each in core)
         return [verb_text(frame, story, self.negation), *filter(None, arguments)]
+
+
+def _is_minor(frame: Frame) -> bool:
+    """Like "had" in "had left" and "had to go", or "burnished" in "the burnished bronze"."""
+    verb = frame.verb[0]
+    before, after = verb.doc[max(verb.i - 1, 0)], verb.doc[min(verb.i + 1, len(verb.doc) - 1)]
+    is_in_phrase = before.pos_ in ("DET", "ADJ") or before.tag_ in ("PRP$", "HYPH")
+    if verb.tag_ in ("VBG", "VBN") and is_in_phrase and after.pos_ in ("NOUN", "ADJ"):
+        return True
+    # A copula is tagged like an auxiliary, but has arguments.
+    helps = verb.pos_ == "AUX" or (verb.lemma_ in ("have", "use", "go") and after.tag_ == "TO")
+    return helps and not any(each.label_ in _CORE for each in frame.arguments)
 
 
 @hookimpl

@@ -13,6 +13,7 @@ _ARTICLES = {"a", "an", "the"}
 _HEADS = {"NOUN", "PROPN", "PRON", "NUM", "ADJ"}
 #: After its head, one of these starts what an argument can do without.
 _TRAILING = {"ADP", "SCONJ", "CCONJ", "VERB", "AUX", "PUNCT"}
+_BETWEEN = {"ADJ", "PUNCT", "CCONJ"}
 _FINITE = {"VBD", "VBZ", "VBP", "MD"}
 
 
@@ -31,19 +32,22 @@ def verb_text(frame: Frame, story: Story, negation: bool) -> str:
 
 
 def argument_text(argument: "Span", story: Story, most: int) -> str:
-    """The argument in at most `most` words; nothing for a clause, which has frames of its own."""
+    """The argument in at most `most` words; nothing for one with a frame of its own."""
     if not most:
         return story.excerpt([argument])
     phrase = _head_phrase(argument, story)
     phrase = [word for word in phrase if word.text.lower() not in _ARTICLES]
     if not phrase:
         return ""
+    if argument.text in ("'s", "’s"):
+        return "us"
     # English puts a phrase's preposition first and its head last.
     opening = phrase[:1] if phrase[0][0].pos_ in ("ADP", "PART") and most > 1 else []
     phrase = opening + phrase[len(opening) :][len(opening) - most :]
     text, first = story.excerpt(phrase), phrase[0][0]
     is_plain = first.is_title and first.pos_ != "PROPN" and first.text != "I"
-    return text[0].lower() + text[1:] if is_plain and first.is_sent_start else text
+    opens = first.is_sent_start or first.nbor(-1).is_quote
+    return text[0].lower() + text[1:] if is_plain and opens else text
 
 
 def _head_phrase(argument: "Span", story: Story) -> "list[Span]":
@@ -55,16 +59,28 @@ def _head_phrase(argument: "Span", story: Story) -> "list[Span]":
     phrase: list[Span] = []
     for at, word in enumerate(words):
         first, last = word[0], word[-1]
-        headed = bool(phrase) and phrase[-1][-1].pos_ in _HEADS and phrase[-1][-1].tag_ != "PRP$"
-        modifies = at + 1 < len(words) and words[at + 1][0].pos_ == "NOUN" and last.tag_ != "VB"
+        following = (each[-1].pos_ for each in words[at + 1 :])
+        is_before_noun = next((pos for pos in following if pos not in _BETWEEN), "") == "NOUN"
+        modifies = is_before_noun and last.tag_ != "VB" and _is_open(phrase)
+        trails = first.pos_ in _TRAILING or first.tag_.startswith(("W", "TO"))
         if story.slots_in(word) and last.tag_ not in _FINITE:
             phrase.append(word)
         elif any(token.tag_ in _FINITE for token in word):
             return []
-        elif headed and (first.pos_ in _TRAILING or first.tag_.startswith(("W", "TO"))):
+        elif trails and _is_headed(phrase) and not (modifies and first.pos_ != "ADP"):
             break
         elif last.pos_ in ("VERB", "AUX") and not modifies:
-            return [*phrase, word]
+            return []
         elif not first.is_punct:
             phrase.append(word)
     return phrase
+
+
+def _is_headed(phrase: "list[Span]") -> bool:
+    return any(word[-1].pos_ in _HEADS and word[-1].tag_ != "PRP$" for word in phrase)
+
+
+def _is_open(phrase: "list[Span]") -> bool:
+    """Whether a noun is still to come, as after "the red" in "the red, fiery glow"."""
+    last = phrase[-1][-1] if phrase else None
+    return bool(last and (last.pos_ in ("DET", "ADJ") or last.tag_ in ("PRP$", "POS")))

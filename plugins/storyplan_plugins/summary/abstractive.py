@@ -49,7 +49,8 @@ class _Summariser:
             self._tokenizer: Any = AutoTokenizer.from_pretrained(model)
             self._network: Any = AutoModelForSeq2SeqLM.from_pretrained(model, dtype=torch.float32)
         config = self._network.to(choose_device("auto")).config
-        pack_linear_layers(self._network)
+        if config.model_type == "bart":  # Others, such as T5, read their layers' weights directly.
+            pack_linear_layers(self._network)
         task = (getattr(config, "task_specific_params", None) or {}).get("summarization", {})
         self._prefix: str = task.get("prefix", "")
         positions = getattr(config, "max_position_embeddings", _WIDEST_WINDOW)

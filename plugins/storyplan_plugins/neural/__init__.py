@@ -1,0 +1,1 @@
+"""What the networks of the annotator and the filler share."""
