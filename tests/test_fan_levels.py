@@ -151,13 +151,14 @@ def test_an_adverb_of_place_stays_as_text():
 def test_a_helping_verb_and_a_participle_before_its_noun_get_no_frame():
     story = story_with(
         "I had to polish the burnished, old lamp by the setting sun.",
-        "PRP VBD TO VB DT JJ , JJ NN IN DT VBG NN .",
+        "PRP VBD TO VB DT:DET JJ ,:PUNCT JJ NN IN DT:DET VBG NN .",
         frames=[
             {"V": "had"},
             {"V": "polish", "ARG0": "I", "ARG1": "the burnished, old lamp"},
             {"V": "setting", "ARG1": "sun"},
         ],
     )
+    story.doc[1].lemma_ = "have"
     assert level("srl").abstract(story) == "polish | I | burnished old lamp"
 
 
@@ -195,3 +196,23 @@ def test_a_retelling_uses_the_storys_placeholders():
     assert anonymised(story, "coref").retell(summary) == (
         r"ent1 left ent0, and ent0 frowned. ent1 sailed away to \ent0. Tomorrow came."
     )
+
+
+def test_a_retelling_leaves_the_ordinary_words_of_a_name_alone():
+    story = story_with("Will worked at The Times.", names=["Will", "The Times"])
+    summary = "The door creaked, and it will rain on the Times."
+    assert anonymised(story, "ner").retell(summary) == "The door creaked, and it will rain on ent1."
+
+
+def test_a_name_does_not_join_the_mention_that_it_ends():
+    story = story_with(
+        "The king of France rode out. He was tired.",
+        clusters=[["The king of France", "He"], ["France"]],
+        names=["France"],
+    )
+    assert anonymised(story, "coref").show() == "The king of ent0 rode out. He was tired."
+
+
+def test_a_long_run_of_marks_is_one_token():
+    marks = "!" * 5000
+    assert [each.text for each in Story(f"No{marks} {marks}no").doc] == ["No", marks, marks, "no"]

@@ -31,7 +31,7 @@ def test_every_awkward_story_has_a_short_summary(name):
 
 @pytest.mark.parametrize("story", [LONG, "and then we ran " * 400, "雨" * 10 + " 🙂 x" * 900])
 def test_the_model_reads_all_of_a_story_longer_than_its_window(story):
-    summariser = abstractive._load(MODEL)
+    summariser = abstractive._load(MODEL, "cpu")
     parts = list(summariser.parts(story))
     assert len(parts) > 1
     assert "".join(parts) == story

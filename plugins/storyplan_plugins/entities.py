@@ -60,7 +60,7 @@ class Coref(EntityLevel):
             if len(cluster) > 1
         ]
         mentions.sort(key=lambda each: (len(each[0]), each[0].start))
-        entities = _named(story, mentions)
+        entities = _named(story)
         taken = {token.i for names in entities.values() for name in names for token in name}
         for span, number in mentions:
             if self._is_replaced(span) and taken.isdisjoint(tokens := range(span.start, span.end)):
@@ -89,10 +89,13 @@ def _describes(mention: "Span") -> bool:
     return mention.text.lower() not in SUBJECT and mention.text.lower() not in ("here", "there")
 
 
-def _named(story: Story, mentions: "list[tuple[Span, int]]") -> "dict[int | str, list[Span]]":
+def _named(story: Story) -> "dict[int | str, list[Span]]":
     """The names, by their cluster's number. One outside any joins its namesakes."""
     # Another annotator's name may start elsewhere than the mention does: "Bennet", "Mr. Bennet".
-    by_end = {span.end: number for span, number in reversed(mentions)}
+    # The shortest mention that ends with it is its own: "France", not "the king of France".
+    spans = [(span, number) for number, cluster in enumerate(story.clusters) for span in cluster]
+    own = {span.end: number for span, number in sorted(spans, key=lambda each: -len(each[0]))}
+    by_end = {end: number for end, number in own.items() if len(story.clusters[number]) > 1}
     entities: dict[int | str, list[Span]] = defaultdict(list)
     for text, names in _by_text(_names(story)).items():
         clustered = [by_end[name.end] for name in names if name.end in by_end]

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 LAYERS = ("sentences", "tags", "entities", "frames", "clusters", "kept")
 #: The label of a frame's first span.
 VERB = "V"
+#: One token. spaCy would take these marks off one by one, in quadratic time.
+_LONG_RUN = r"(?<![\W_])[\W_]{12,}+"
 
 
 class Frame(NamedTuple):
@@ -24,11 +26,13 @@ class Frame(NamedTuple):
 def english() -> "Language":
     """The tokenizer and the vocabulary of every story's doc."""
     import spacy
-    from spacy.util import compile_suffix_regex
+    from spacy.util import compile_prefix_regex, compile_suffix_regex
 
     nlp = spacy.blank("en")
+    prefixes = compile_prefix_regex([_LONG_RUN, *(nlp.Defaults.prefixes or ())])
     # People type a dash as in "China- gone", which would hide the name.
-    suffixes = compile_suffix_regex([*(nlp.Defaults.suffixes or ()), r"(?<=\w)-"])
+    suffixes = compile_suffix_regex([_LONG_RUN, *(nlp.Defaults.suffixes or ()), r"(?<=\w)-"])
+    nlp.tokenizer.prefix_search = prefixes.search  # type: ignore[attr-defined]
     nlp.tokenizer.suffix_search = suffixes.search  # type: ignore[attr-defined]
     return nlp
 

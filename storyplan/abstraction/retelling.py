@@ -13,7 +13,10 @@ _CONTEXT, _COPIED = 60, 10
 #: Capitalised in the middle of a sentence: "Will" is not "will".
 _PROPER = re.compile(r"(?<=[a-z,;] )[A-Z]\w*")
 _NAME = re.compile(r"\b[A-Z]\w{2,}\b(?!\.)")
-_DETERMINERS = {"The", "His", "Her", "Our", "Your", "Their", "This", "That"}
+#: These have a capital only for opening a sentence or a title.
+_COMMON = re.compile(
+    r"(?:The|An?|This|That|These|Those|My|Our|Your?|His|Her|Its?|Their|We|He|She|They|Him|Them)\b"
+)
 
 
 def carried_over(text: str, story: str, slots: Sequence[Slot]) -> list[Slot]:
@@ -45,10 +48,10 @@ def _by_words(story: str, slots: Sequence[Slot]) -> dict[str, list[Slot]]:
     for slot in slots:
         words = story[slot.start : slot.end]
         whole[words].append(slot)
-        if words.partition(" ")[0] not in proper:
+        if words[0].islower() or _COMMON.match(words):
             whole[words[0].swapcase() + words[1:]].append(slot)
         for name in _NAME.findall(words):
-            if name in proper or (words.istitle() and name not in _DETERMINERS):
+            if (name in proper or words.istitle()) and not _COMMON.match(name):
                 parts[name].append(slot)
     return parts | whole
 

@@ -39,7 +39,7 @@ def argument_text(argument: "Span", story: Story, most: int) -> str:
     phrase = [word for word in phrase if word.text.lower() not in _ARTICLES]
     if not phrase:
         return ""
-    if argument.text in ("'s", "’s"):
+    if {argument.text, story.excerpt(phrase)} & {"'s", "’s"}:
         return "us"
     # English puts a phrase's preposition first and its head last.
     opening = phrase[:1] if phrase[0][0].pos_ in ("ADP", "PART") and most > 1 else []

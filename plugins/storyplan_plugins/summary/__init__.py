@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from storyplan import Cache, Component, Plan, Story, hookimpl, source_checksum
 from storyplan_plugins.summary.extractive import central_sentences
@@ -23,6 +23,11 @@ class Summary(Plan):
     sentences: int = Field(4, ge=1, le=50, description="Sentences in an extractive summary")
     model: str = Field(DEFAULT_MODEL, description="Any sequence-to-sequence model or its folder")
     beams: int = Field(4, ge=1, le=16, description="The width of the model's search")
+    device: str = Field("auto", description="Where the model runs: auto, cpu, cuda, cuda:1 or mps")
+
+    def level_options(self) -> dict[str, JsonValue]:
+        # A run may move to a machine with other devices.
+        return {key: value for key, value in super().level_options().items() if key != "device"}
 
     def abstract(self, story: Story) -> str:
         if self.method == "extractive":
@@ -39,7 +44,7 @@ class Summary(Plan):
         key = [source_checksum(Summary), model_identity(self.model), self.beams, text]
         if saved := Cache("summaries").get(key):
             return saved.decode()
-        summary = summarise(text, self.model, self.beams)
+        summary = summarise(text, self.model, self.beams, self.device)
         Cache("summaries").put(key, summary.encode())
         return summary
 

@@ -27,14 +27,14 @@ _WIDEST_WINDOW = 1024
 _GROUNDED = 0.6
 
 
-def summarise(text: str, model: str, beams: int) -> str:
+def summarise(text: str, model: str, beams: int, device: str) -> str:
     if len(text.split()) <= _SHORT_WORDS:
         return text
-    summariser = _load(model)
+    summariser = _load(model, device)
     parts = list(summariser.parts(text))
     summary = " ".join(_faithful(summariser.write(part, beams), part) for part in parts)
     is_long = len(parts) > 1 and _MOST_WORDS < len(summary.split()) < len(text.split())
-    return summarise(summary, model, beams) if is_long else summary
+    return summarise(summary, model, beams, device) if is_long else summary
 
 
 @cache
@@ -44,11 +44,11 @@ def model_identity(model: str) -> str:
 
 
 class _Summariser:
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, device: str) -> None:
         with loading(model):
             self._tokenizer: Any = AutoTokenizer.from_pretrained(model)
             self._network: Any = AutoModelForSeq2SeqLM.from_pretrained(model, dtype=torch.float32)
-        config = self._network.to(choose_device("auto")).config
+        config = self._network.to(choose_device(device)).config
         if config.model_type == "bart":  # Others, such as T5, read their layers' weights directly.
             pack_linear_layers(self._network)
         task = (getattr(config, "task_specific_params", None) or {}).get("summarization", {})
