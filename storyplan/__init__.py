@@ -6,6 +6,7 @@ from storyplan.abstraction.layers import Frame, set_groups, set_sentences
 from storyplan.abstraction.levels import abstract
 from storyplan.abstraction.story import Story
 from storyplan.cache import Cache, source_checksum
+from storyplan.cast import Character, read_cast
 from storyplan.chain import Chain
 from storyplan.component import Component
 from storyplan.corpus import Corpus
@@ -16,11 +17,12 @@ from storyplan.evaluation.compare import compare
 from storyplan.evaluation.comparison import Comparison
 from storyplan.evaluation.metric import Metric, Trial
 from storyplan.evaluation.statistics import statistics
+from storyplan.generation.filling import fill
 from storyplan.generation.words import Words
 from storyplan.generation.writer import Writer
 from storyplan.layout import lay_out
 from storyplan.models.base import Backend, Cost, LanguageModel, Request, Sampling
-from storyplan.placeholders import find_placeholders, restore
+from storyplan.placeholders import find_placeholders, find_slots, first_mentions, restore
 from storyplan.record import Mention, Record
 from storyplan.recordfile import read_records, write_records
 from storyplan.registry import Plugins, hookimpl
@@ -38,6 +40,7 @@ __all__ = [
     "Backend",
     "Cache",
     "Chain",
+    "Character",
     "Comparison",
     "Component",
     "Corpus",
@@ -71,10 +74,14 @@ __all__ = [
     "abstract",
     "annotate",
     "compare",
+    "fill",
     "find_placeholders",
+    "find_slots",
+    "first_mentions",
     "hookimpl",
     "lay_out",
     "quotations",
+    "read_cast",
     "read_records",
     "restore",
     "sentence_ends",

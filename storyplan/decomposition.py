@@ -16,6 +16,7 @@ Ratio = tuple[float, float]
 
 #: The options that say who does a stage, rather than what the level holds.
 STAGE_OPTIONS = {"planner", "realizer", "filler"}
+DEFAULT_FILLER = "pointer"
 
 
 class Kind(Enum):
@@ -30,7 +31,7 @@ class Kind(Enum):
 class Decomposition(Component):
     """Subclass `Plan`, `InterleavedPlan` or `EntityLevel`. This base adds no level."""
 
-    realizer: str | None = Field(None, description="A realizer's name, or a run folder")
+    realizer: str | None = Field(default=None, description="A realizer's name, or a run folder")
 
     @property
     def kind(self) -> Kind:
@@ -49,7 +50,7 @@ class Decomposition(Component):
 class Plan(Decomposition, Abstractor):
     """A level that is written whole, before the story."""
 
-    planner: str | None = Field(None, description="A planner's name, or a run folder")
+    planner: str | None = Field(default=None, description="A planner's name, or a run folder")
 
     #: Whether a line break ends the generated level.
     one_line: ClassVar[bool] = False
@@ -99,11 +100,20 @@ class InterleavedPlan(Plan):
 class EntityLevel(Decomposition, Abstractor):
     """The story with a placeholder for each mention of an entity."""
 
-    filler: str | None = Field(None, description="An entity filler's name")
+    filler: str | None = Field(
+        default=None, description=f"An entity filler's name; else {DEFAULT_FILLER}"
+    )
+
+    #: Whether a placeholder stands for the same words wherever it occurs.
+    same_words: ClassVar[bool] = False
 
     @property
     def kind(self) -> Kind:
         return Kind.ENTITY
+
+    def hides(self, pronoun: str) -> bool:
+        """Whether a placeholder may stand for the forms of `pronoun`: "i", "he" or the like."""
+        return not self.same_words and pronoun not in ("i", "we", "you")
 
     @abstractmethod
     def entities(self, story: Story) -> Iterable[Iterable[SpanLike]]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from storyplan.chain import Chain, Stages
+from storyplan.decomposition import DEFAULT_FILLER
 from storyplan.errors import StoryplanError, log, unknown
 from storyplan.models.base import Ability, LanguageModel, backend_for
 from storyplan.registry import Plugins
@@ -69,14 +70,11 @@ class Pipelines:
             raise StoryplanError(
                 f"{chain} has one realizer, not {' and '.join(sorted(realizers))}."
             )
-        filler = chain.entity and chain.entity.filler
-        if chain.entity and not filler:
-            raise StoryplanError(f"{chain} needs a filler: --set {chain.entity.name}.filler=NAME.")
         pipeline = Pipeline(
             chain,
             {plan.name: self._stage(Planner, "planner", plan.planner) for plan in chain.all_plans},
             self._stage(Realizer, "realizer", next(iter(realizers), None)),
-            self.plugins.get(EntityFiller, filler) if filler else None,
+            filler_of(chain, self.plugins),
         )
         for run in pipeline.runs:
             backend_for(run.manifest.model, self.plugins, self._ability)
@@ -98,6 +96,12 @@ class Pipelines:
                 f"{stage}. Give that stage a run of its own: --set NAME.{stage}=RUN."
             )
         return run
+
+
+def filler_of(chain: Chain, plugins: Plugins) -> EntityFiller | None:
+    if not (level := chain.entity):
+        return None
+    return plugins.get(EntityFiller, level.filler or DEFAULT_FILLER).serving(level)
 
 
 def _warn_if_untrained(run: Run, chain: Chain) -> None:

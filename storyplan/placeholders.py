@@ -9,6 +9,7 @@ from storyplan.errors import StoryplanError
 _WORD = "A-Za-z0-9"
 # Any letter case, because plans may print their words in lower case.
 _LOOKALIKE = re.compile(rf"(?<![\\{_WORD}])\\*[eE][nN][tT][0-9]+(?![{_WORD}])")
+_RUN_ON = re.compile(r"(?<![\\A-Za-z])(ent[0-9]+)(?=(s\b)|[a-z])", re.IGNORECASE)
 _JOINS = re.compile(rf"[\\{_WORD}]")
 
 
@@ -42,8 +43,32 @@ def substitute(text: str, slots: Iterable[Slot], start: int, end: int) -> str:
     return "".join([*pieces, escape(text[start:end])])
 
 
+def find_slots(text: str) -> list[Slot]:
+    """Each placeholder of an entity level, with its place there."""
+    matches = _LOOKALIKE.finditer(text)
+    return [Slot(*match.span(), match[0]) for match in matches if match[0].startswith("ent")]
+
+
 def find_placeholders(text: str) -> list[str]:
-    return [word for word in _LOOKALIKE.findall(text) if word.startswith("ent")]
+    return [slot.entity for slot in find_slots(text)]
+
+
+def first_mentions(entities: Iterable[str]) -> list[int]:
+    """The numbers of the mentions that bring in a new entity."""
+    firsts: dict[str, int] = {}
+    for at, entity in enumerate(entities):
+        firsts.setdefault(entity, at)
+    return list(firsts.values())
+
+
+def mend(text: str) -> str:
+    """A typed text, in which `Ent0` is the placeholder `ent0`."""
+    return _LOOKALIKE.sub(lambda m: m[0] if m[0].startswith("\\") else m[0].lower(), text)
+
+
+def mend_generated(text: str) -> str:
+    """A model also runs placeholders into their neighbours: `ent0s`, `ent0ent1`."""
+    return mend(_RUN_ON.sub(lambda match: match[1] + ("'" if match[2] else " "), text))
 
 
 def restore(text: str, mentions: Sequence[str]) -> str:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, field_validator
 
 FORMAT = 1
 #: Left out of files where they say nothing.
-_OPTIONAL = ("breaks", "cut", "seed", "checksums")
+_OPTIONAL = ("cast", "breaks", "cut", "seed", "checksums")
 
 
 class Mention(BaseModel):
@@ -31,6 +31,8 @@ class Record(BaseModel):
     id: str = ""
     prompt: str = ""
     stages: list[str] = []
+    #: One character a line, as `read_cast` takes them.
+    cast: str = ""
     levels: dict[str, str] = {}
     mentions: list[Mention] = []
     story: str | None = None
@@ -42,10 +44,10 @@ class Record(BaseModel):
     #: A checksum of each level as it was written, which shows later whether it was edited.
     checksums: dict[str, str] = {}
 
-    @field_validator("prompt", mode="before")
+    @field_validator("prompt", "cast", mode="before")
     @classmethod
-    def _prompt_as_typed(cls, prompt: object) -> object:
-        return "" if prompt is None else prompt
+    def _text_as_typed(cls, text: object) -> object:
+        return "" if text is None else _joined(text)
 
     @field_validator("stages", mode="before")
     @classmethod

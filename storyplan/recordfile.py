@@ -145,6 +145,8 @@ def _yaml_text(record: Writable) -> str:
     fields = record.fields()
     if "levels" in fields:
         fields["levels"] = {name: _Block(text) for name, text in fields["levels"].items()}
+    if "cast" in fields:
+        fields["cast"] = _Block(fields["cast"])
     if fields.get("story") is None:
         fields.pop("story", None)
     else:

@@ -27,6 +27,7 @@ Options = Mapping[str, Mapping[str, object]]
 _BUNDLED = "storyplan_plugins"
 _NAME = re.compile(r"[a-z][a-z0-9_-]*")
 _HEADERS = {"chain", "prompt", "story", "human"}
+NAME_RULE = f"lower-case letters, digits, - and _, other than {', '.join(sorted(_HEADERS))}"
 
 
 class _Hooks:
@@ -48,6 +49,8 @@ class Plugins:
         settings: Mapping[str, object] | None = None,
         annotator: str | None = None,
     ) -> None:
+        self.files = list(dict.fromkeys(Path(file).resolve() for file in files))
+        self.settings = dict(settings or {})
         self.annotator = annotator
         self.classes: dict[str, type[Component]] = {}
         self.sources: dict[str, str] = {}
@@ -60,9 +63,9 @@ class Plugins:
                 log.warning("%s The other plugins still work.", error)
             else:
                 self._add(source, classes)
-        for file in dict.fromkeys(Path(file).resolve() for file in files):
+        for file in self.files:
             self._add(str(file), self._announced(str(file), partial(_import_file, file)))
-        self._options = self._grouped(settings or {})
+        self._options = self._grouped(self.settings)
         #: The components that the user gave options to.
         self.configured = list(self._options)
         for name in self.configured:
@@ -129,6 +132,10 @@ def label(kind: type[Component]) -> str:
     return re.sub(r"\B([A-Z])", r" \1", kind.__name__).lower()
 
 
+def is_name(name: str) -> bool:
+    return bool(_NAME.fullmatch(name)) and name not in _HEADERS
+
+
 def _installed() -> Iterable[tuple[str, Callable[[], object]]]:
     bundled = importlib.import_module(_BUNDLED)
     for module in pkgutil.iter_modules(bundled.__path__, f"{_BUNDLED}."):
@@ -159,10 +166,6 @@ def _checked(cls: object) -> type[Component]:
         raise TypeError(f"the option {cls.__name__}.{required[0]} needs a default")
     if isinstance(needs := getattr(cls, "needs", ()), str):
         raise TypeError(f"{cls.__name__}.needs must be a tuple: ({needs!r},)")
-    name = getattr(cls, "name", "")
-    if not _NAME.fullmatch(name) or name in _HEADERS:
-        raise ValueError(
-            f"{cls.__name__} needs a `name` of lower-case letters, digits, - and _, "
-            f"other than {', '.join(sorted(_HEADERS))}"
-        )
+    if not is_name(getattr(cls, "name", "")):
+        raise ValueError(f"{cls.__name__} needs a `name` of {NAME_RULE}")
     return cls

@@ -11,6 +11,7 @@ _END = re.compile(
     rf"(?:{_NOT_ABBREVIATED}\.|[!?…]){_CLOSERS}(?=[ \t]*+\n|\s++[^a-z]|\s*+\Z)|[。！？]{_CLOSERS}"
 )
 _WORD = re.compile(r"\S+")
+_BULLET = re.compile(r"\A(?:[-*+•–]|\d{1,3}[.)])\s+")
 _SPEAKS = (
     "(?:sa(?:id|ys?)|cr(?:ied|ies|y)|repl(?:ied|ies|y)|spat|told|tells?|thought|thinks?|began|sang"
     "|(?:ask|answer|shout|yell|scream|whisper|mutter|murmur|call|exclaim|demand|add|repeat|respond"
@@ -64,3 +65,7 @@ def shorten(text: str, max_words: int) -> str:
             return text[: ends[-1] if ends else limit]
         limit = word.end()
     return text
+
+
+def without_bullet(line: str) -> str:
+    return _BULLET.sub("", line.strip())

@@ -5,13 +5,18 @@ A run's language model plans and realizes unless a decomposition names a `Planne
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from random import Random
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar, Self
 
 from storyplan.abstraction.story import Story
+from storyplan.cast import Character
 from storyplan.component import Component
 from storyplan.errors import StoryplanError
 from storyplan.record import Record
+
+if TYPE_CHECKING:
+    from storyplan.decomposition import EntityLevel
 
 
 class Abstractor(ABC):
@@ -41,6 +46,19 @@ class Realizer(Component):
 class EntityFiller(Component):
     """Text with placeholders → the words of each mention."""
 
+    def serving(self, level: "EntityLevel") -> Self:
+        """This filler, set up for the placeholders of `level`."""
+        return self
+
+    def cast(self, draft: Record, given: Sequence[Character]) -> Sequence[Character]:
+        """The characters that `fill` will find in `draft.cast`, chosen before any text is written.
+
+        The language model reads a character's placeholder wherever a plan has its name.
+        """
+        if given:
+            raise StoryplanError("It takes no cast.")
+        return given
+
     @abstractmethod
     def fill(self, draft: Record, text: str, random: Random) -> list[str]:
         """One string for each placeholder in `text`, in order."""
@@ -48,3 +66,9 @@ class EntityFiller(Component):
     def score(self, record: Record, text: str) -> float:
         """The negative log-likelihood of `record.mentions` given `text`, in nats."""
         raise StoryplanError("It gives no likelihood, so its chain has no bound.")
+
+    def score_candidates(
+        self, record: Record, text: str, candidates: Mapping[int, Sequence[str]]
+    ) -> Mapping[int, Sequence[float]]:
+        """For some mentions by number, the nats of each candidate after the true earlier ones."""
+        raise StoryplanError("It can't rank candidates.")

@@ -53,7 +53,7 @@ def test_the_default_model_scores_exactly_or_not_at_all():
     expected = transformers_nats(model, layout)
     assert nats(model, [layout]) == pytest.approx([expected], rel=1e-5)
     # The trunk gives states, so logits are only ever held for a chunk.
-    assert model._loss.trunk(torch.tensor([[1, 2]])).shape == (1, 2, 576)
+    assert model._loss.trunk(torch.tensor([[1, 2]]), torch.zeros(1, 2)).shape == (1, 2, 576)
     with pytest.raises(StoryplanError, match=r"changes the text at '\\x04"):
         nats(model, [[Segment("story", "It drops \x04 silently.", End.STOP, prose=True)]])
 

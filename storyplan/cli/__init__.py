@@ -12,6 +12,7 @@ from storyplan.cli.annotate import annotate_command
 from storyplan.cli.chain import chain_command
 from storyplan.cli.compare import compare_command
 from storyplan.cli.console import show_log
+from storyplan.cli.fill import fill_command
 from storyplan.cli.plugins import plugins_command
 from storyplan.cli.stats import stats_command
 from storyplan.cli.train import train_command
@@ -37,6 +38,7 @@ class _Commands(click.Group):
         annotate_command,
         chain_command,
         compare_command,
+        fill_command,
         plugins_command,
         stats_command,
         train_command,

@@ -1,6 +1,5 @@
 """`storyplan chain`."""
 
-import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -13,8 +12,9 @@ from storyplan.cli.output import check_not_input, emit_records
 from storyplan.cli.stream import Stream
 from storyplan.errors import StoryplanError, log
 from storyplan.generation.prompts import read_prompts
+from storyplan.generation.seeds import new_seed
 from storyplan.generation.words import Words
-from storyplan.generation.writer import BATCH_SIZE, Writer, new_seed
+from storyplan.generation.writer import BATCH_SIZE, Writer
 from storyplan.models.base import Sampling
 from storyplan.record import Record
 from storyplan.recordfile import read_records
@@ -28,10 +28,11 @@ from storyplan.textfile import read_lines
 @click.option("--prompts", type=options.INPUT_FILE, help="A file with one prompt a line.")
 @click.option("--outline", type=options.INPUT_FILE, help="A file with one event a line.")
 @click.option("--from", "source", type=options.INPUT_FILE, help="Keep the levels of these records.")
+@options.cast_option
 @click.option("--stop-after", metavar="LEVEL", help="Write the plans up to this one, and no story.")
 @click.option("--words", metavar="MIN:MAX", help="The story's length. [default: up to 1000]")
 @options.fields_of(Sampling, "sampling")
-@click.option("--seed", type=int, help="[default: a new one, which is reported]")
+@options.seed_option
 @options.limit_option
 @click.option("--batch-size", type=click.IntRange(1), default=BATCH_SIZE, help="Stories at a time.")
 @options.model_options
@@ -43,6 +44,7 @@ def chain_command(
     prompts: Path | None,
     outline: Path | None,
     source: Path | None,
+    cast: str,
     stop_after: str | None,
     words: str | None,
     sampling: Sampling,
@@ -65,6 +67,7 @@ def chain_command(
         writer.chain(stages)
     check_not_input(output, prompts, outline)
     drafts = list(islice(_drafts(writer, prompt, stages, prompts, outline, source), limit))
+    drafts = [draft.replace(cast=cast or draft.cast) for draft in drafts]
     # A file of plans may be finished in place, where that loses no record and no story.
     if limit or format or any(draft.story for draft in drafts):
         check_not_input(output, source)
@@ -100,7 +103,7 @@ def _drafts(
         raise StoryplanError(f"Give {inputs[0]} or {inputs[1]}, not both.")
     if not inputs and not outline:
         raise StoryplanError("Give a prompt in quotes, or --prompts, --outline or --from.")
-    if prompt and re.fullmatch(r"\S{1,200}\.\w+", prompt) and Path(prompt).is_file():
+    if prompt and options.FILE_NAME.fullmatch(prompt) and Path(prompt).is_file():
         raise StoryplanError(f"{prompt} is a file. Put --from, --prompts or --outline before it.")
     if source:
         for record in read_records(source):

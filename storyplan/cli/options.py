@@ -1,5 +1,7 @@
 """Options that several commands share. A group of them reaches its command as one object."""
 
+import os
+import re
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -9,15 +11,18 @@ import click
 from click.core import ParameterSource
 from pydantic import BaseModel
 
+from storyplan.cli.output import check_not_input
 from storyplan.corpus import SPLITS, Corpus
 from storyplan.errors import StoryplanError, validating
 from storyplan.recordfile import FORMATS
 from storyplan.registry import Plugins
+from storyplan.textfile import read_lines
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 
 INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FILE_NAME = re.compile(r"\S{1,200}\.\w+")
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -99,6 +104,21 @@ abstraction_options = together(
     built("plugins", _plugins, "plugin", "settings", "annotator"),
 )
 
+
+def _cast(cast: str) -> str:
+    if os.path.isfile(cast):  # noqa: PTH113
+        check_not_input(click.get_current_context().params["output"], cast)
+        return "".join(read_lines(cast))
+    if FILE_NAME.fullmatch(cast) and cast.rpartition(".")[2].islower():
+        raise StoryplanError(f"There is no cast file {cast}. Check the path.")
+    return cast
+
+
+cast_option = together(
+    click.option("--cast", default="", metavar="FILE|NAMES", help='As in "Mira (she), Tomas".'),
+    built("cast", _cast, "cast"),
+)
+seed_option = click.option("--seed", type=int, help="[default: a new one, which is reported]")
 limit_option = click.option(
     "--limit", type=click.IntRange(1), help="Take only the first N stories."
 )

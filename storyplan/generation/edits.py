@@ -8,13 +8,14 @@ from storyplan.component import blaming
 from storyplan.corpus.clean import clean
 from storyplan.decomposition import EntityLevel, Kind, Plan
 from storyplan.errors import StoryplanError, log
+from storyplan.placeholders import mend
 from storyplan.record import Record
+from storyplan.sentences import without_bullet
 
 #: An entry of an interleaved plan that the model is to invent.
 INVENT = "?"
 
 _HEADING = re.compile(r"#+ ")
-_BULLET = re.compile(r"\A(?:[-*+•–]|\d{1,3}[.)])\s+")
 
 
 def outline_level(chain: Chain, outline: str) -> dict[str, str]:
@@ -53,7 +54,7 @@ def kept_levels(chain: Chain, draft: Record) -> dict[str, str]:
             continue
         text = draft.levels[name]
         if not draft.was_written(name, text):
-            text = _parsed(level, draft)  # This undoes what an editor did to the white space.
+            text = _parsed(level, draft, chain)  # This undoes an editor's changes to white space.
         if not draft.was_written(name, text):
             kept[name], edited = text, name
             if not text:
@@ -70,8 +71,9 @@ def typed(text: str) -> str:
     return unicodedata.normalize("NFC", clean(text)).replace("\xa0", " ")
 
 
-def _parsed(level: Plan | EntityLevel, draft: Record) -> str:
+def _parsed(level: Plan | EntityLevel, draft: Record, chain: Chain) -> str:
     text = typed(draft.levels[level.name])
+    text = mend(text) if chain.entity else text
     if isinstance(level, EntityLevel):
         return text
     with blaming(level, draft.id):
@@ -82,4 +84,4 @@ def _parsed(level: Plan | EntityLevel, draft: Record) -> str:
 
 
 def _typed_lines(text: str) -> list[str]:
-    return [_BULLET.sub("", line.strip()) for line in text.splitlines() if line.strip()]
+    return [without_bullet(line) for line in text.splitlines() if line.strip()]

@@ -4,23 +4,26 @@ A script is a generator. It yields wherever it needs a language model and is sen
 the writer can run many stories through one batch.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
 from itertools import accumulate, count
 from random import Random
 from typing import TypeVar
 
+from storyplan.cast import disguised, read_cast
 from storyplan.chain import STORY
 from storyplan.component import blaming
 from storyplan.decomposition import Plan
 from storyplan.errors import StoryplanError, log
 from storyplan.generation.edits import INVENT, kept_levels
+from storyplan.generation.filling import DEFAULT_LEVEL, filled, with_cast
 from storyplan.generation.words import PARAGRAPH_WORDS, Words
 from storyplan.layout import opening, plan_segment
 from storyplan.models.base import Request, Sampling
 from storyplan.pipeline import Pipeline
-from storyplan.placeholders import find_placeholders, restore
-from storyplan.record import Mention, Record
+from storyplan.placeholders import mend_generated
+from storyplan.record import Record
 from storyplan.run import Run
 from storyplan.segment import End, Segment
 from storyplan.sentences import count_words, ends_on_sentence, split_at
@@ -45,6 +48,17 @@ class Script:
         self._chain = self.pipeline.chain
         self._levels = kept_levels(self._chain, self.draft)
         self._segments = opening(self._chain, self.draft.prompt)
+        #: Each plan or entry as it was typed or written, which the model may read in disguise.
+        self._entries: dict[str, list[str]] = defaultdict(list)
+        if filler := self.pipeline.filler:
+            kept = self.draft.replace(levels=self._levels, stages=self._chain.names)
+            self.draft = self.draft.replace(cast=with_cast(kept, filler).cast)
+        elif self.draft.cast:
+            raise StoryplanError(
+                f"A cast needs an entity level to take its names, and {self._chain} has none. "
+                f"Add {DEFAULT_LEVEL} to the stages, or put the names in the prompt."
+            )
+        self._cast = read_cast(self.draft.cast)
 
     def steps(self) -> Steps[Record]:
         chain = self._chain
@@ -109,8 +123,7 @@ class Script:
             paragraphs.append(segment.text + "\n\n")
             self._segments.append(replace(segment, text=paragraphs[-1], end=End.NEXT))
         for plan in plans:
-            entries = (each.text for each in self._segments if each.level == plan.name)
-            self._levels[plan.name] = "\n".join(entries)
+            self._levels[plan.name] = "\n".join(self._entries[plan.name])
         return [*paragraphs, segment.text]
 
     def _plan(self, plan: Plan, text: str | None, paragraph: int | None = None) -> Steps[str]:
@@ -124,8 +137,9 @@ class Script:
             answer = yield planner, replace(request, one_line=plan.one_line)
             with blaming(plan, self.draft.id):
                 text = plan.repair(answer.text)
-        self._segments.append(replace(blank, text=text))
-        self._show(self._segments[-1])
+        self._entries[plan.name].append(text)
+        self._segments.append(replace(blank, text=disguised(text, self._cast)))
+        self._show(replace(blank, text=text))
         return text
 
     def _prose(self, realizer: Run, paragraph: int | None, least: int, most: int) -> Steps[Segment]:
@@ -137,7 +151,7 @@ class Script:
         self._show(answer)
         if answer.end is End.CUT and not ends_on_sentence(answer.text):
             log.warning("No sentence ended within %d words, so the text was cut there.", most)
-        return answer
+        return replace(answer, text=mend_generated(answer.text)) if self._chain.entity else answer
 
     def _plan_by_plugin(self, plan: Plan) -> None:
         planner = self.pipeline.planners[plan.name]
@@ -147,16 +161,14 @@ class Script:
                 self._levels[plan.name] = text.strip()
 
     def _finished(self, text: str) -> Record:
-        record, mentions = self._record(), []
+        record = self._record()
         if filler := self.pipeline.filler:
-            with blaming(filler, record.id):
-                words = filler.fill(record, text, self._random("mentions"))
-                entities, text = find_placeholders(text), restore(text, words)
-            mentions = [Mention(entity=e, text=w) for e, w in zip(entities, words, strict=True)]
+            record = filled(record, text, filler, self._random("mentions"))
+            text = record.story or ""
             self._show(Segment(STORY, text, prose=True))
         if self.words and not self.words.least <= count_words(text) <= self.words.most:
             log.warning("A story has %d words, outside the range given.", count_words(text))
-        return record.replace(story=text, mentions=mentions)
+        return record.replace(story=text)
 
     def _record(self) -> Record:
         """The draft with its levels so far, and with nothing left of an earlier story."""

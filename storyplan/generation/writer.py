@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
-from secrets import randbelow
 
 from storyplan.chain import Chain, Stages
 from storyplan.errors import StoryplanError, unknown
 from storyplan.generation.edits import outline_level, typed
 from storyplan.generation.script import Listener, Script, Steps
+from storyplan.generation.seeds import new_seed
 from storyplan.generation.words import Words
 from storyplan.models.base import Request, Sampling
 from storyplan.pipeline import Pipelines
@@ -19,10 +19,6 @@ from storyplan.run import STARTER, Run
 from storyplan.segment import Segment
 
 BATCH_SIZE = 16
-
-
-def new_seed() -> int:
-    return randbelow(10**6)
 
 
 class Writer:
@@ -52,12 +48,16 @@ class Writer:
         return self.chain(draft.stages or [*draft.levels] or None)
 
     def draft(
-        self, prompt: str = "", stages: Stages | None = None, outline: str | None = None
+        self,
+        prompt: str = "",
+        stages: Stages | None = None,
+        outline: str | None = None,
+        cast: str = "",
     ) -> Record:
         """A record that asks for a story. `outline` has one event a line."""
         chain = self.chain(stages)
         levels = {} if outline is None else outline_level(chain, outline)
-        return Record(id="1", prompt=typed(prompt), stages=chain.names, levels=levels)
+        return Record(id="1", prompt=typed(prompt), stages=chain.names, levels=levels, cast=cast)
 
     def write(
         self,
@@ -65,11 +65,12 @@ class Writer:
         stages: Stages | None = None,
         *,
         outline: str | None = None,
+        cast: str = "",
         stop_after: str | None = None,
         seed: int | None = None,
         listener: Listener | None = None,
     ) -> Record:
-        drafts = [self.draft(prompt, stages, outline)]
+        drafts = [self.draft(prompt, stages, outline, cast)]
         (record,) = self.complete(drafts, stop_after=stop_after, seed=seed, listener=listener)
         return record
 

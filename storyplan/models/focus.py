@@ -69,7 +69,9 @@ class FocusHead(nn.Module):
         earlier = memory.places <= places[:, None]
         scores = self.query(normed) @ memory.pairs[:, :_SIZE].T / _SIZE**0.5
         # A row with nothing to see would spread evenly over later tokens, and leak them.
-        return scores.masked_fill(~earlier, torch.finfo(scores.dtype).min).softmax(-1) * earlier
+        return (
+            torch.softmax(scores.masked_fill(~earlier, torch.finfo(scores.dtype).min), -1) * earlier
+        )
 
 
 @contextmanager

@@ -1,0 +1,44 @@
+"""The network's view of one text with placeholders."""
+
+from collections.abc import Mapping, Sequence
+from itertools import islice
+
+import torch
+from torch import Tensor
+
+from storyplan_plugins.filler.encoder import scene_of, shared_encoder
+from storyplan_plugins.filler.history import Past, pasts
+from storyplan_plugins.filler.network import Network
+from storyplan_plugins.filler.network.pointer import NO_HINT, Choices
+from storyplan_plugins.filler.setting import Setting
+
+
+class Reading:
+    def __init__(self, network: Network, text: str, setting: Setting) -> None:
+        self.network, self.text, self.setting = network, text, setting
+        self.encoder, scene = shared_encoder(), scene_of(text)
+        self.blanks = scene.blanks
+        self.surroundings = network.surroundings.forward(scene, setting)
+
+    def choices(self, blanks: Sequence[int], seen: Sequence[Past], hint: int = NO_HINT) -> Choices:
+        hints, is_open = (torch.tensor([each] * len(seen)) for each in (hint, self.setting.pointer))
+        surroundings = self.surroundings[list(blanks)]
+        return self.network.pointer.forward(
+            surroundings, seen, hints, is_open, self.encoder.vectors
+        )
+
+    def nats(
+        self, mentions: list[str], candidates: Mapping[int, Sequence[str]]
+    ) -> dict[int, list[float]]:
+        """The cost of the candidates for some blanks, each after the earlier `mentions` alone."""
+        seen = pasts(self.blanks, mentions)
+        choices = self.choices(list(candidates), [seen[at] for at in candidates])
+        rows = torch.repeat_interleave(torch.tensor([len(each) for each in candidates.values()]))
+        texts = [text for each in candidates.values() for text in each]
+        chances = self.network.log_chances(choices, rows, texts, self.setting.vocabulary)
+        nats = iter((-chances).tolist())
+        return {at: list(islice(nats, len(each))) for at, each in candidates.items()}
+
+    def profiles_of(self, phrases: Sequence[str]) -> Tensor:
+        """(phrases, profiles): chances, from the words alone."""
+        return self.network.phrase_profile.forward(self.encoder.vectors(phrases)).softmax(-1)  # type: ignore[no-any-return]
