@@ -5,6 +5,8 @@ from storyplan.abstraction.annotator import Annotator
 from storyplan.abstraction.layers import Frame, set_groups, set_sentences
 from storyplan.abstraction.levels import abstract
 from storyplan.abstraction.story import Story
+from storyplan.authoring.contract import Verdict, check
+from storyplan.authoring.scaffold import new_plugin
 from storyplan.cache import Cache, source_checksum
 from storyplan.cast import Character, read_cast
 from storyplan.chain import Chain
@@ -69,10 +71,12 @@ __all__ = [
     "StoryplanError",
     "Training",
     "Trial",
+    "Verdict",
     "Words",
     "Writer",
     "abstract",
     "annotate",
+    "check",
     "compare",
     "fill",
     "find_placeholders",
@@ -80,6 +84,7 @@ __all__ = [
     "first_mentions",
     "hookimpl",
     "lay_out",
+    "new_plugin",
     "quotations",
     "read_cast",
     "read_records",

@@ -5,10 +5,11 @@ from pathlib import Path
 from random import Random
 
 from storyplan import Corpus, Record
+from storyplan.authoring.contract import AWKWARD as AWKWARD_FILE
 
 DATA = Path(__file__).parent / "data"
 ROOT = Path(__file__).parent.parent
-AWKWARD = {record.id: record for record in Corpus(DATA / "awkward-stories.jsonl").read()}
+AWKWARD = {record.id: record for record in Corpus(AWKWARD_FILE).read()}
 
 _PEOPLE = ["Mira", "Tomas", "Ada", "Bram"]
 _DEEDS = ["opened", "carried", "painted", "buried", "followed"]

@@ -7,6 +7,7 @@ import click
 
 from storyplan.abstraction.annotator import Annotator
 from storyplan.cli import options
+from storyplan.cli.authoring import check_command, new_command
 from storyplan.cli.output import table
 from storyplan.component import Component
 from storyplan.decomposition import STAGE_OPTIONS, Decomposition
@@ -18,11 +19,13 @@ from storyplan.stages import EntityFiller, Planner, Realizer
 _KINDS = (Decomposition, Planner, Realizer, EntityFiller, Annotator, Backend, Metric)
 
 
-@click.command("plugins")
+@click.group("plugins", invoke_without_command=True, commands=[new_command, check_command])
 @click.option("--format", type=click.Choice(["text", "json"]), default="text")
 @options.plugin_options
 def plugins_command(format: str, plugins: Plugins) -> None:
     """List the decompositions and other components, with their options."""
+    if click.get_current_context().invoked_subcommand:
+        return
     entries = [_entry(kind, name, plugins) for kind in _KINDS for name in plugins.names(kind)]
     click.echo(json.dumps(entries, indent=2) if format == "json" else _text(entries))
 
