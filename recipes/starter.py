@@ -54,14 +54,15 @@ def chosen(records: Iterable[Record]) -> Iterator[Record]:
 
 
 def ship(run: Run) -> None:
-    """Copy the adapter into the package, in half precision."""
+    """Copy the weights into the package, in half precision."""
 
     def save(folder: Path) -> None:
         assert run.weights
-        config, weights = "adapter_config.json", "adapter_model.safetensors"
+        config = "adapter_config.json"
         (folder / config).write_bytes((run.weights / config).read_bytes())
-        halves = {name: each.half() for name, each in load_file(run.weights / weights).items()}
-        save_file(halves, folder / weights)
+        for path in run.weights.glob("*.safetensors"):
+            halves = {name: each.half() for name, each in load_file(path).items()}
+            save_file(halves, folder / path.name)
 
     (STARTER / UNFINISHED).mkdir(parents=True, exist_ok=True)
     finish(STARTER, run.manifest, save)
