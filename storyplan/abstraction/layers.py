@@ -32,8 +32,8 @@ def english() -> "Language":
     prefixes = compile_prefix_regex([_LONG_RUN, *(nlp.Defaults.prefixes or ())])
     # People type a dash as in "China- gone", which would hide the name.
     suffixes = compile_suffix_regex([_LONG_RUN, *(nlp.Defaults.suffixes or ()), r"(?<=\w)-"])
-    nlp.tokenizer.prefix_search = prefixes.search  # type: ignore[attr-defined]
-    nlp.tokenizer.suffix_search = suffixes.search  # type: ignore[attr-defined]
+    tokenizer: Any = nlp.tokenizer
+    tokenizer.prefix_search, tokenizer.suffix_search = prefixes.search, suffixes.search
     return nlp
 
 
