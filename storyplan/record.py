@@ -78,6 +78,10 @@ class Record(BaseModel):
         parts = [("prompt", self.prompt or None), *self.levels.items(), ("story", self.story)]
         return [(name, text) for name, text in parts if text is not None]
 
+    def has_same_words(self) -> bool:
+        """Whether each placeholder stands for the same words wherever it occurs."""
+        return len(set(self.mentions)) == len({each.entity for each in self.mentions})
+
     def was_written(self, level: str, text: str) -> bool:
         """Whether `text` is `level` as storyplan wrote it."""
         return self.checksums.get(level) == _checksum(text)

@@ -14,6 +14,7 @@ from torch import Tensor
 from recipes.annotator.batches import Batch
 from recipes.annotator.corpora import Document
 from recipes.annotator.losses import link_loss
+from recipes.descent import descend
 from storyplan_plugins.annotator.network import Network
 from storyplan_plugins.annotator.network.links import Links
 from storyplan_plugins.annotator.network.pairs import Pairs
@@ -53,9 +54,5 @@ def relink(links: Links, examples: Sequence[Example]) -> None:
     for _ in range(PASSES):
         for pairs, vectors, entities in random.sample(examples, len(examples)):
             noisy = torch.nn.functional.dropout(vectors, DROPOUT)
-            torch.autograd.backward(link_loss(links, pairs, noisy, entities))
-            torch.nn.utils.clip_grad_norm_(links.parameters(), 1.0)
-            optimizer.step()
-            optimizer.zero_grad()
-            schedule.step()
+            descend(link_loss(links, pairs, noisy, entities), links, schedule, clip=1.0)
     links.eval()

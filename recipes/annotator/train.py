@@ -14,6 +14,7 @@ import torch
 from recipes.annotator.batches import Batch, excerpts, shuffled
 from recipes.annotator.corpora import Document
 from recipes.annotator.losses import Student
+from recipes.descent import descend
 from storyplan.models.devices import has_bfloat16
 from storyplan.storage import replacing
 from storyplan_plugins.annotator.network import Network
@@ -51,11 +52,7 @@ def train(
         student.train()
         with torch.autocast("cpu", enabled=has_bfloat16(torch.device("cpu"))):
             losses = getattr(student, task)(batch, network.encoder(batch.passage))
-        torch.stack([*losses.values()]).sum().backward()
-        torch.nn.utils.clip_grad_norm_(student.parameters(), 2.0, foreach=True)
-        optimizer.step()
-        optimizer.zero_grad()
-        schedule.step()
+        descend(torch.stack([*losses.values()]).sum(), student, schedule, clip=2.0)
         for name, loss in losses.items():
             recent[name].append(loss.item())
         if step % _SAVE_EVERY == 0 or step == steps:

@@ -9,6 +9,7 @@ from statistics import fmean
 
 import torch
 
+from recipes.descent import descend
 from recipes.filler.examples import Example
 from recipes.filler.losses import losses
 from recipes.filler.units import learn_units
@@ -39,13 +40,8 @@ def train(examples: Sequence[Example], encoder: Encoder, epochs: int = EPOCHS) -
         for start in range(0, len(order), STORIES):
             with torch.autocast("cpu", enabled=has_bfloat16(torch.device("cpu"))):
                 found = losses(network, encoder, order[start : start + STORIES], random)
-            torch.stack(
-                [_WEIGHTS.get(name, 1) * each for name, each in found.items()]
-            ).sum().backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0, foreach=True)
-            optimizer.step()
-            optimizer.zero_grad()
-            schedule.step()
+            weighted = [_WEIGHTS.get(name, 1) * each for name, each in found.items()]
+            descend(torch.stack(weighted).sum(), network, schedule, clip=2.0)
             for name, loss in found.items():
                 seen[name].append(loss.item())
         log.info("Pass %d: %s", epoch, {name: round(fmean(each), 3) for name, each in seen.items()})

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from storyplan.abstraction.levels import abstract_chain
 from storyplan.abstraction.story import Story
-from storyplan.authoring.elsewhere import in_another_process
 from storyplan.chain import Chain
 from storyplan.component import blaming
 from storyplan.corpus import Corpus
@@ -45,6 +44,8 @@ class Verdict:
 
 def check(name: str, plugins: Plugins | None = None, stories: Iterable[Record] = ()) -> Verdict:
     """Hold the decomposition `name` to the contract, on the bundled stories and on `stories`."""
+    from storyplan.authoring.elsewhere import in_another_process
+
     plugins = plugins or Plugins()
     level = plugins.get(Decomposition, name)
     if not isinstance(level, Plan | EntityLevel):
@@ -94,12 +95,7 @@ def _losses(record: Record, chain: Chain) -> Iterator[str]:
         text = str(error)
     if text != record.story:
         yield f"Story {record.id} came back as {_brief(text)}."
-    distinct = set(record.mentions)
-    if (
-        chain.entity
-        and chain.entity.same_words
-        and len(distinct) > len({m.entity for m in distinct})
-    ):
+    if chain.entity and chain.entity.same_words and not record.has_same_words():
         yield f"The level has `same_words`, but in story {record.id} a placeholder's words differ."
 
 

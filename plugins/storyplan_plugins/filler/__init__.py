@@ -77,8 +77,7 @@ class Pointer(EntityFiller):
         return Reading(load_network(self.weights), text, setting)
 
     def _words(self, record: Record) -> list[str]:
-        distinct = set(record.mentions)
-        if self._hidden.same_words and len(distinct) > len({each.entity for each in distinct}):
+        if self._hidden.same_words and not record.has_same_words():
             raise StoryplanError("The level has `same_words`, but one placeholder's words differ.")
         return [mention.text for mention in record.mentions]
 

@@ -1,6 +1,7 @@
 """The network's view of one text with placeholders."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from itertools import islice
 
 import torch
@@ -10,6 +11,7 @@ from storyplan_plugins.filler.encoder import scene_of, shared_encoder
 from storyplan_plugins.filler.history import Past, pasts
 from storyplan_plugins.filler.network import Network
 from storyplan_plugins.filler.network.pointer import NO_HINT, Choices
+from storyplan_plugins.filler.profiles import POSSESSIVE, SUBJECT_CASE
 from storyplan_plugins.filler.setting import Setting
 
 
@@ -19,6 +21,19 @@ class Reading:
         self.encoder, scene = shared_encoder(), scene_of(text)
         self.blanks = scene.blanks
         self.surroundings = network.surroundings.forward(scene, setting)
+
+    @cached_property
+    def cases(self) -> list[int]:
+        """A text that keeps its pronouns has placeholders for plain noun phrases alone."""
+        if not self.setting.hidden.pronouns:
+            return [SUBJECT_CASE] * len(self.blanks)
+        scores = self.network.case.forward(self.surroundings)
+        for row, blank in zip(scores, self.blanks, strict=True):
+            if blank.after.startswith("'"):
+                row[POSSESSIVE:] = -torch.inf
+            elif not blank.after and self.text[blank.end : blank.end + 1] != " ":
+                row[POSSESSIVE] = -torch.inf
+        return scores.argmax(1).tolist()
 
     def choices(self, blanks: Sequence[int], seen: Sequence[Past], hint: int = NO_HINT) -> Choices:
         hints, is_open = (torch.tensor([each] * len(seen)) for each in (hint, self.setting.pointer))

@@ -20,7 +20,7 @@ def write_mentions(
     namer = Namer(reading, cast, random)
     # The main parts choose first, since no two may have the same words.
     entities = {
-        part.entity: namer.known(part, players[part.entity])
+        part.entity: namer.known(players[part.entity])
         if part.entity in players
         else namer.invented(part)
         for part in sorted(parts, key=lambda part: -len(part.blanks))

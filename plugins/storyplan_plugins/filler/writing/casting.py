@@ -1,12 +1,12 @@
 """Which placeholder each of the user's characters gets."""
 
-import logging
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
 from storyplan import Character, find_placeholders, sentence_spans
+from storyplan.errors import log
 from storyplan_plugins.filler.english import has_word, title_of
 from storyplan_plugins.filler.profiles import PROFILES, Profile
 from storyplan_plugins.filler.reading import Reading
@@ -15,8 +15,6 @@ from storyplan_plugins.pronouns import TITLES
 
 #: A name from the prompt is left out rather than given to a part that fits it less than this.
 _LEAST_FIT = 0.1
-
-log = logging.getLogger("storyplan")
 
 
 def cast_parts(

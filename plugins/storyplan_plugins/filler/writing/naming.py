@@ -59,7 +59,7 @@ class Namer:
         narration = (reading.text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True))
         self._has_narrator = any(re.search(r"\bI\b", part) for part in narration)
 
-    def known(self, part: Part, character: Character) -> Entity:
+    def known(self, character: Character) -> Entity:
         pronoun = pronoun_of(self._reading, character)
         short = [text for _, text in shorter_forms(character.name) if self._cast_words[text] == 1]
         # "New York" has no short form, and "Mrs. Holt" keeps her title.

@@ -20,25 +20,12 @@ class Part(NamedTuple):
     number: int
 
 
-def cases(reading: Reading) -> list[int]:
-    """A text that keeps its pronouns has placeholders for plain noun phrases alone."""
-    if not reading.setting.hidden.pronouns:
-        return [SUBJECT_CASE] * len(reading.blanks)
-    scores = reading.network.case.forward(reading.surroundings)
-    for row, blank in zip(scores, reading.blanks, strict=True):
-        if blank.after.startswith("'"):
-            row[POSSESSIVE:] = -torch.inf
-        elif not blank.after and reading.text[blank.end : blank.end + 1] != " ":
-            row[POSSESSIVE] = -torch.inf
-    return scores.argmax(1).tolist()
-
-
 def find_parts(reading: Reading) -> list[Part]:
     places = defaultdict(list)
     for at, blank in enumerate(reading.blanks):
         places[blank.entity].append(at)
     chances = reading.network.profile.forward(reading.surroundings).log_softmax(-1)
-    found, hidden = cases(reading), reading.setting.hidden.pronouns
+    found, hidden = reading.cases, reading.setting.hidden.pronouns
     parts = []
     for entity, blanks in places.items():
         subjects = (reading.blanks[at] for at in blanks if found[at] == SUBJECT_CASE)

@@ -25,7 +25,6 @@ from storyplan_plugins.filler.profiles import (
 from storyplan_plugins.filler.reading import Reading
 from storyplan_plugins.filler.writing.agreement import agrees
 from storyplan_plugins.filler.writing.naming import Entity
-from storyplan_plugins.filler.writing.parts import cases
 
 _TEMPERATURE = 0.6
 _AFTER_PRONOUNS = {"'re", "'ve", "'m"}
@@ -36,7 +35,7 @@ def refer(reading: Reading, entities: Mapping[str, Entity], random: Random) -> l
     introduced: set[str] = set()
     #: Whom each pronoun would now be taken to mean.
     meant: dict[str, str] = {}
-    for at, (blank, case) in enumerate(zip(reading.blanks, cases(reading), strict=True)):
+    for at, (blank, case) in enumerate(zip(reading.blanks, reading.cases, strict=True)):
         entity = entities[blank.entity]
         is_known, is_bound = blank.entity in introduced, blank.after in _AFTER_PRONOUNS
         is_meant = meant.get(entity.profile.pronoun) == blank.entity

@@ -14,7 +14,7 @@ from storyplan_plugins.filler.encoder import Scene, scene_of, shared_encoder
 from storyplan_plugins.filler.english import ARTICLES, head_noun, name_words
 from storyplan_plugins.filler.profiles import POSSESSIVE, Profile
 from storyplan_plugins.filler.reading import Reading
-from storyplan_plugins.filler.writing.parts import Part, cases
+from storyplan_plugins.filler.writing.parts import Part
 
 _SUGGESTED = 16
 #: A word passes for a name if it is among this many likeliest ones in such a sentence.
@@ -56,7 +56,7 @@ class Suggester:
 
     @cached_property
     def _with_articles(self) -> Scene:
-        blanks = zip(self._reading.blanks, cases(self._reading), strict=True)
+        blanks = zip(self._reading.blanks, self._reading.cases, strict=True)
         words = [
             "the"
             if case >= POSSESSIVE
