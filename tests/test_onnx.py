@@ -8,7 +8,8 @@ from safetensors.torch import load_file, save_file
 from helpers import AWKWARD, tiny_model, toy_stories
 from storyplan import Cache, Plugins, StoryplanError, Training, Words, Writer, compare, train
 from storyplan.models.engines.onnx import OnnxEngine
-from storyplan.models.focus import FocusHead
+from storyplan.models.focus import FocusAttention
+from storyplan.models.focus.head import FocusHead
 from storyplan.models.huggingface import HuggingFaceModel
 from storyplan.models.onnx import convert as converting
 from storyplan.models.onnx.runtime import Runtime
@@ -46,7 +47,8 @@ def test_ragged_steps_match_the_float_model_and_ignore_their_neighbours(tmp_path
     model.focus = FocusHead(64)
     torch.nn.init.normal_(model.focus.out.weight, std=0.3)
     conversion = converting.convert(model)
-    together, alone = (OnnxEngine(Runtime(conversion), lambda: model.focus) for _ in range(2))
+    focus = FocusAttention({name: each.numpy() for name, each in model.focus.state_dict().items()})
+    together, alone = (OnnxEngine(Runtime(conversion), focus) for _ in range(2))
     a, long = [0, model.codec.next, 3, 4, 5, 6], [5 + i % 90 for i in range(300)]
     for stories in [
         {"b": [7], "a": a},

@@ -16,7 +16,8 @@ from storyplan import (
     compare,
     train,
 )
-from storyplan.models.focus import FOCUS_FILE, FocusHead
+from storyplan.models.focus import FOCUS_FILE
+from storyplan.models.focus.head import FocusHead
 from storyplan.models.huggingface import HuggingFaceModel
 from storyplan.models.tokens import Focus
 
@@ -55,9 +56,9 @@ def test_the_head_sees_the_verbs_of_the_plan_and_nothing_else(base):
 
 
 def test_all_weight_is_on_earlier_verbs_and_none_before_the_first():
-    head, states = FocusHead(8), torch.randn(6, 8)
+    head, states = FocusHead(8).attention, torch.randn(6, 8)
     _, memory = head(states, torch.tensor([0, 1, 2, 1, 2, 1]))
-    weights = head.attention(states, torch.arange(6), memory)
+    weights = head.shares(states, torch.arange(6), memory)
     assert memory.places.tolist() == [2, 4]
     assert (weights > 0).int().tolist() == [[0, 0], [0, 0], [1, 0], [1, 0], [1, 1], [1, 1]]
     assert weights.sum(1).tolist() == pytest.approx([0, 0, 1, 1, 1, 1])
@@ -65,7 +66,7 @@ def test_all_weight_is_on_earlier_verbs_and_none_before_the_first():
 
 def test_a_new_head_changes_nothing():
     states = torch.randn(3, 8)
-    assert torch.equal(FocusHead(8)(states, torch.tensor([2, 1, 2]))[0], states)
+    assert torch.equal(FocusHead(8).attention(states, torch.tensor([2, 1, 2]))[0], states)
 
 
 def test_the_head_acts_from_the_first_verb_to_the_end_of_the_plan(model):

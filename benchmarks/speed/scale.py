@@ -22,8 +22,8 @@ def scale(corpus: Corpus) -> Iterator[str]:
             few, many = (measure([*command, str(file)]) for file in files)
             for size, usage in zip(SIZES, (few, many), strict=True):
                 yield f"abstract {chain:8}{size:9,} stories {usage}"
-            time, memory = many.seconds / few.seconds, many.megabytes / few.megabytes
-            yield f"{SIZES[1] / SIZES[0]:25.1f}x stories {time:9.1f}x {memory:9.2f}x"
+            ratios = "".join(f"{more / less:11.2f}x " for less, more in zip(few, many, strict=True))
+            yield f"{SIZES[1] / SIZES[0]:25.1f}x stories{ratios}"
 
 
 def _repeat(stories: Sequence[Record], size: int, path: Path) -> Path:

@@ -16,11 +16,13 @@ STORYPLAN = [sys.executable, "-m", "storyplan"]
 
 class Usage(NamedTuple):
     seconds: float
+    #: Of the command and its workers together, so the same however many cores share the work.
+    processor_seconds: float
     #: The peak of the resident memory of the command and its workers together.
     megabytes: float
 
     def __str__(self) -> str:
-        return f"{self.seconds:8.1f} s {self.megabytes:7.0f} MB"
+        return f"{self.seconds:8.1f} s {self.processor_seconds:8.1f} CPU s {self.megabytes:7.0f} MB"
 
 
 def timed(work: Callable[[], T]) -> tuple[T, float]:
@@ -29,16 +31,17 @@ def timed(work: Callable[[], T]) -> tuple[T, float]:
 
 
 def measure(arguments: Sequence[str]) -> Usage:
-    start, peak = perf_counter(), 0
+    start, peak, spent = perf_counter(), 0, dict[int, float]()
     with psutil.Popen([*STORYPLAN, *arguments], stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
                 family = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(each.memory_info().rss for each in family))
+                spent |= {each.pid: sum(each.cpu_times()[:2]) for each in family}
                 process.wait(0.2)
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, arguments)
-    return Usage(perf_counter() - start, peak / 2**20)
+    return Usage(perf_counter() - start, sum(spent.values()), peak / 2**20)
 
 
 def beside(work: str, ours: float, peer: str, theirs: float) -> str:

@@ -17,7 +17,7 @@ from storyplan.models.base import Cost, LanguageModel, Request
 from storyplan.models.decoding import Decoder
 from storyplan.models.devices import choose_device
 from storyplan.models.engines.pytorch import PACKABLE, engine_for
-from storyplan.models.focus import FocusHead, changing_states
+from storyplan.models.focus.head import FocusHead, changing_states
 from storyplan.models.hub import loading, no_progress_bars
 from storyplan.models.lora import accumulate_in_place, add_adapter
 from storyplan.models.loss import Loss, score
@@ -166,7 +166,7 @@ class HuggingFaceModel(LanguageModel):
             return trunk(tokens)
 
         def change(states: Tensor) -> Tensor:
-            return torch.stack([head(*row)[0] for row in zip(states, roles, strict=True)])
+            return torch.stack([head.attention(*row)[0] for row in zip(states, roles, strict=True)])
 
         with changing_states(self.network, change):
             return trunk(tokens)

@@ -29,7 +29,7 @@ _UNWRITABLE = re.compile(r"[#\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class Focus(IntEnum):
-    """What a token is to the head in `focus.py`."""
+    """What a token is to the head in `focus/`."""
 
     NONE = 0
     #: The head helps to predict the token after this one.

@@ -3,13 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from storyplan.models.focus import Memory
+from storyplan.models.focus import Array, FocusAttention, Memory
 
 Floats = NDArray[np.float32]
 
@@ -23,7 +22,7 @@ class Row:
     cached: int = 0
     cache: Any = None
     roles: Sequence[int] = ()
-    memory: "Memory | None" = None
+    memory: Memory | None = None
 
     def advance(self, tokens: list[int]) -> None:
         """Keep what the cache shares with `tokens`, less the last, whose logits are wanted."""
@@ -33,6 +32,11 @@ class Row:
         if self.memory and shared < len(self.tokens):
             self.memory = self.memory.before(shared)
         self.tokens, self.cached = tokens, shared
+
+    def focused(self, attention: FocusAttention, states: Array) -> Array:
+        """New states for the tokens that are not cached."""
+        states, self.memory = attention(states, self.roles[self.cached :], self.cached, self.memory)
+        return states
 
 
 class Engine(ABC):

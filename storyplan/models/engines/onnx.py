@@ -1,24 +1,20 @@
 """The engine for a CPU: all stories take their next token in one pass of ONNX Runtime."""
 
-from collections.abc import Callable, Sequence
-from functools import cache
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 import numpy as np
 
 from storyplan.models.engines import Engine, Floats, Row
+from storyplan.models.focus import FocusAttention
 from storyplan.models.onnx.runtime import Runtime
-
-if TYPE_CHECKING:
-    from storyplan.models.focus import FocusHead
 
 
 class OnnxEngine(Engine):
-    """A row's `cache` is its slot. `focus` is loaded when a plan needs it, as it brings torch."""
+    """A row's `cache` is its slot."""
 
-    def __init__(self, runtime: Runtime, focus: Callable[[], "FocusHead | None"]) -> None:
+    def __init__(self, runtime: Runtime, focus: FocusAttention | None) -> None:
         super().__init__()
-        self._runtime, self._focus = runtime, cache(focus)
+        self._runtime, self._focus = runtime, focus
 
     def _logits(self, rows: Sequence[Row]) -> Floats:
         runtime, seated = self._runtime, self._seated(rows)
@@ -51,6 +47,6 @@ class OnnxEngine(Engine):
 
     def _last_state(self, row: Row, parts: list[Floats]) -> Floats:
         states = parts[-1]
-        if any(row.roles[row.cached :]) and (head := self._focus()):
-            states = head.follow(row, np.concatenate(parts)).numpy()
+        if self._focus and any(row.roles[row.cached :]):
+            states = row.focused(self._focus, np.concatenate(parts))
         return np.asarray(states[-1])

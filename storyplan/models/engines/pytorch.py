@@ -11,7 +11,7 @@ from transformers import AttentionInterface
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 
 from storyplan.models.engines import Engine, Floats, Row
-from storyplan.models.focus import FocusHead, changing_states
+from storyplan.models.focus.head import FocusHead, changing_states
 
 #: Architectures whose only mixing of positions is plain causal attention.
 PACKABLE = {"gpt2", "gpt_neox", "llama", "mistral", "olmo2", "phi", "qwen2", "qwen3"}
@@ -37,7 +37,8 @@ class _TorchEngine(Engine):
 
         def focused(states: Tensor) -> Tensor:
             parts = states[0].split([len(row.tokens) - row.cached for row in rows])
-            return torch.cat(list(map(head.follow, rows, parts)))[None]
+            pairs = zip(rows, parts, strict=True)
+            return torch.cat([row.focused(head.attention, part) for row, part in pairs])[None]
 
         with changing_states(self._network, focused):
             return self._network(**inputs)

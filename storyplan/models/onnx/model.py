@@ -11,6 +11,7 @@ from storyplan.cache import Cache, files_checksum
 from storyplan.models.base import Cost, LanguageModel, Request
 from storyplan.models.decoding import Decoder
 from storyplan.models.engines.onnx import OnnxEngine
+from storyplan.models.focus import FocusAttention
 from storyplan.models.onnx.conversion import Conversion
 from storyplan.models.onnx.runtime import Runtime
 from storyplan.models.onnx.tokenizer import LightTokenizer
@@ -21,7 +22,6 @@ from storyplan.segment import Layout, Segment
 from storyplan.training.options import Training
 
 if TYPE_CHECKING:
-    from storyplan.models.focus import FocusHead
     from storyplan.models.huggingface import HuggingFaceModel
 
 _CONVERTED, _UNFIT = b"converted", b"unfit"
@@ -76,7 +76,8 @@ class ConvertedModel(LanguageModel):
         self._loaded = None
         runtime = Runtime(conversion)
         codec = Codec(LightTokenizer(conversion.tokenizer, runtime.facts))
-        return Decoder(OnnxEngine(runtime, self._focus), codec, runtime.facts.context)
+        focus = FocusAttention.load(self._source.weights)
+        return Decoder(OnnxEngine(runtime, focus), codec, runtime.facts.context)
 
     def _convert(self) -> Conversion | None:
         from storyplan.models.onnx.convert import convert
@@ -87,8 +88,3 @@ class ConvertedModel(LanguageModel):
             conversion.save(self._key)
         self._verdicts.put(self._key, _CONVERTED if conversion else _UNFIT)
         return conversion
-
-    def _focus(self) -> "FocusHead | None":
-        from storyplan.models.focus import FocusHead
-
-        return FocusHead.load(self._source.weights)
