@@ -14,6 +14,7 @@ from storyplan.progress import Progress
 from storyplan.registry import Plugins
 from storyplan.run import MANIFEST
 from storyplan.segment import Layout, Segment
+from storyplan.targets import Target
 from storyplan.training.options import Training
 
 Ability = Literal["fit", "generate", "score"]
@@ -36,6 +37,9 @@ class Sampling(BaseModel):
     loop_penalty: float = Field(
         default=1.0, ge=0, description="How hard repetition is resisted; 0 for not at all"
     )
+    guidance: float = Field(
+        default=1.0, ge=0, description="How hard the text is led to its plan; 0 for not at all"
+    )
 
     def for_plans(self) -> Self:
         """Plans are made of rare words. Kept to likely tokens, a planner can only copy itself."""
@@ -56,6 +60,8 @@ class Request:
     max_words: int
     min_words: int = 0
     one_line: bool = False
+    #: What the plans ask this text to hold, in order. Empty if `sampling.guidance` is 0.
+    targets: Sequence[Target] = ()
     #: May be called with the text so far, when that much of it is final.
     on_text: Callable[[str], None] | None = None
 
