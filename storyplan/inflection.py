@@ -40,6 +40,17 @@ def bases(word: str) -> frozenset[str]:
     return frozenset({word, _BASES.get(word, word), *_regular(word)})
 
 
+def forms(word: str) -> set[str]:
+    """Spellings that `bases` takes for the word. Some are no English, and no model writes those."""
+    word = word.lower()
+    # "evening" is no form of "even".
+    stems = {word} if word.endswith("ing") else bases(word)
+    endings = ("", "s", "es", "d", "ed", "ing")
+    guesses = {stem + ending for stem in stems for ending in endings}
+    guesses |= {form for form, base in _BASES.items() if base in stems and form.isalpha()}
+    return {guess for guess in guesses if bases(guess) & bases(word)}
+
+
 def _regular(word: str) -> Iterator[str]:
     if len(word) > 4 and word.endswith(("ies", "ied")):
         yield word[:-3] + "y"

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, field_validator
 
 FORMAT = 1
 #: Left out of files where they say nothing.
-_OPTIONAL = ("cast", "breaks", "cut", "seed", "checksums")
+_OPTIONAL = ("cast", "breaks", "cut", "kept_paragraphs", "seed", "checksums")
 
 
 class Mention(BaseModel):
@@ -40,6 +40,8 @@ class Record(BaseModel):
     breaks: list[int] = []
     #: The story was cut short, so its last words are not its ending.
     cut: bool = False
+    #: Of a story with an interleaved plan that is part written: the paragraphs so far.
+    kept_paragraphs: list[str] = []
     seed: int | None = None
     #: A checksum of each level as it was written, which shows later whether it was edited.
     checksums: dict[str, str] = {}

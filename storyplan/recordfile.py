@@ -1,4 +1,4 @@
-"""Records in files: JSON, JSON Lines and YAML both ways, and text for people."""
+"""Records in files: JSON, JSON Lines and YAML both ways, and text and Markdown for people."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -8,19 +8,22 @@ from pathlib import Path
 from typing import Any, Protocol, TypeGuard
 
 from storyplan.errors import StoryplanError, validating
+from storyplan.markdown import document
 from storyplan.progress import Progress, silent
 from storyplan.record import FORMAT, Record
 from storyplan.shards import Journal, Work, journal_beside
 from storyplan.storage import check_format, replacing
 from storyplan.textfile import open_text
 
-FORMATS = ("text", "json", "jsonl", "yaml")
+FORMATS = ("text", "json", "jsonl", "yaml", "markdown")
 _SUFFIXES = {
     ".json": "json",
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
     ".yaml": "yaml",
     ".yml": "yaml",
+    ".md": "markdown",
+    ".markdown": "markdown",
 }
 #: Plain text under one of these names would mislead.
 _OTHER_FORMATS = {".csv", ".tsv", ".parquet", ".xlsx", ".html", ".tex", ".pdf", ".docx"}
@@ -39,7 +42,7 @@ def format_of(path: Path | None) -> str:
     suffix = path.suffix.lower() if path else ""
     if suffix in _OTHER_FORMATS:
         raise StoryplanError(
-            f"A {suffix} file can't be used here. Use .txt, .json, .jsonl or .yaml."
+            f"A {suffix} file can't be used here. Use .txt, .md, .json, .jsonl or .yaml."
         )
     return _SUFFIXES.get(suffix, "text")
 
@@ -78,7 +81,7 @@ def serialise(
     texts = _counted(texts, progress)
     if format == "json":
         return _json(texts)
-    separator = {"text": "\n", "jsonl": "", "yaml": "---\n"}[format]
+    separator = {"text": "\n", "markdown": "\n", "jsonl": "", "yaml": "---\n"}[format]
     return ((separator if index else "") + text for index, text in enumerate(texts))
 
 
@@ -110,6 +113,8 @@ class _Show:
     def __call__(self, record: Writable) -> str:
         if self.format in ("json", "jsonl"):
             return _json_text(record, indent=2 if self.format == "json" else None)
+        if self.format == "markdown":
+            return document(record.sections())
         return _yaml_text(record) if self.format == "yaml" else _plain_text(record)
 
 
@@ -128,7 +133,7 @@ def _documents(path: Path) -> Iterator[tuple[str, object]]:
     import yaml
 
     format, line = format_of(path), 0
-    if format == "text":
+    if format in ("text", "markdown"):
         raise StoryplanError(f"{path} is not a .yaml, .json or .jsonl file of records.")
     with open_text(path) as file:
         try:
@@ -186,6 +191,8 @@ def _yaml_text(record: Writable) -> str:
         fields["levels"] = {name: _Block(text) for name, text in fields["levels"].items()}
     if "cast" in fields:
         fields["cast"] = _Block(fields["cast"])
+    if "kept_paragraphs" in fields:
+        fields["kept_paragraphs"] = list(map(_Block, fields["kept_paragraphs"]))
     if fields.get("story") is None:
         fields.pop("story", None)
     else:

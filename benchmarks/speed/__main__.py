@@ -12,6 +12,7 @@ from storyplan import Corpus
 PARTS = {
     "batch": writing.batch,
     "single": writing.single,
+    "guidance": writing.guidance,
     "quality": scoring.quality,
     "first-word": commands.first_word,
     "training": training.training,

@@ -11,7 +11,7 @@ from transformers import AutoTokenizer
 
 from benchmarks.speed.peers import PEERS, Call, Peer, merged_starter
 from benchmarks.speed.timing import beside, timed
-from storyplan import Corpus, End, Request, Segment, Words, Writer
+from storyplan import Corpus, End, Request, Sampling, Segment, Words, Writer
 from storyplan.generation.writer import BATCH_SIZE
 from storyplan.models.tokens import Codec
 
@@ -27,10 +27,24 @@ def single(corpus: Corpus) -> Iterator[str]:
     return _race(corpus, "fist", 1, Words(200, 300))
 
 
+def guidance(corpus: Corpus) -> Iterator[str]:
+    """Guided stories are other stories, so the times are for 1,000 tokens."""
+    runs = (_write(_prompts(corpus, BATCH_SIZE), "fist", WORDS, each) for each in (1, 0))
+    guided, free = (1000 * seconds / _tokens(stories) for stories, seconds in runs)
+    yield beside("1,000 guided tokens of fist", guided, "with no guidance", free)
+
+
+def _prompts(corpus: Corpus, count: int) -> list[str]:
+    return list(islice(dict.fromkeys(record.prompt for record in corpus.read("test")), count))
+
+
+def _tokens(stories: Sequence[Sequence[Call]]) -> int:
+    return sum(call.new_tokens for story in stories for call in story)
+
+
 def _race(corpus: Corpus, chain: str, count: int, words: Words) -> Iterator[str]:
-    prompts = islice(dict.fromkeys(record.prompt for record in corpus.read("test")), count)
-    stories, ours = _write(list(prompts), chain, words)
-    tokens = sum(call.new_tokens for story in stories for call in story)
+    stories, ours = _write(_prompts(corpus, count), chain, words)
+    tokens = _tokens(stories)
     for name, load in PEERS.items():
         peer = load()
         peer([Call(stories[0][0].context, 2)])
@@ -38,9 +52,14 @@ def _race(corpus: Corpus, chain: str, count: int, words: Words) -> Iterator[str]
         yield beside(f"{count} by {chain}, {tokens:,} tokens, no filler", ours, name, theirs)
 
 
-def _write(prompts: Sequence[str], chain: str, words: Words) -> tuple[list[list[Call]], float]:
-    """The peers have no filler, so the time ends with the language model's work."""
-    writer, answered = Writer(words=words, device="cpu"), dict[Request, Segment]()
+def _write(
+    prompts: Sequence[str], chain: str, words: Words, guidance: float = 0
+) -> tuple[list[list[Call]], float]:
+    """The peers have no filler, so the time ends with the language model's work. Nor have they
+    guidance, which is timed by itself.
+    """
+    writer = Writer(words=words, sampling=Sampling(guidance=guidance), device="cpu")
+    answered = dict[Request, Segment]()
     entity = writer.chain(chain).entity
     complete = partial(writer.complete, seed=0, stop_after=entity.name if entity else None)
     writer.words = Words(2, 6)

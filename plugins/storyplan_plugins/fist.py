@@ -6,7 +6,13 @@ from typing import Literal
 from pydantic import Field
 
 from storyplan import Component, InterleavedPlan, Kind, Ratio, Story, Target, hookimpl
-from storyplan_plugins.phrases import join_phrases, key_phrases, repair_phrases, split_phrases
+from storyplan_plugins.phrases import (
+    join_phrases,
+    key_phrases,
+    phrase_targets,
+    repair_phrases,
+    split_phrases,
+)
 
 CHARACTERS_PER_PHRASE = 228
 FEWEST_PHRASES, MOST_PHRASES = 2, 5
@@ -43,7 +49,7 @@ class Fist(InterleavedPlan):
         return join_phrases(repair_phrases(text, PHRASE_WORDS)[:most])
 
     def targets(self, level: str) -> list[Target]:
-        return [Target(phrase) for phrase in split_phrases(level)]
+        return phrase_targets(level)
 
     def statistics(self, level: str) -> Mapping[str, Ratio]:
         events = [split_phrases(line) for line in level.split("\n")]

@@ -5,7 +5,13 @@ from typing import Literal
 from pydantic import Field
 
 from storyplan import Component, Plan, Story, Target, hookimpl
-from storyplan_plugins.phrases import join_phrases, key_phrases, repair_phrases, split_phrases
+from storyplan_plugins.phrases import (
+    join_phrases,
+    key_phrases,
+    phrase_targets,
+    repair_phrases,
+    split_phrases,
+)
 
 
 class Keyword(Plan):
@@ -32,7 +38,7 @@ class Keyword(Plan):
         return join_phrases(repair_phrases(text, self.phrase_words)[: self.phrases])
 
     def targets(self, level: str) -> list[Target]:
-        return [Target(phrase) for phrase in split_phrases(level)]
+        return phrase_targets(level)
 
 
 @hookimpl

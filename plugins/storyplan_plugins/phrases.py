@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
+from storyplan import Target
 from storyplan_plugins.stop_words import STOP_WORDS
 
 _LETTERS = r"[^\W_]+(?:[\u0300-\u036f]+[^\W_]*)*"
@@ -13,6 +14,7 @@ _TOKEN = re.compile(
     r"|\S"
 )
 _CLITIC = re.compile(r"['’](?:s|d|m|ll|re|ve)$")
+_LONGEST_PHRASE = 4
 _CACHED_CHUNKS, _CACHED_LENGTH = 1 << 17, 30
 
 
@@ -46,6 +48,16 @@ def split_phrases(text: str) -> list[str]:
     """The distinct phrases of a line or lines, however they are spaced."""
     phrases = (" ".join(phrase.split()) for phrase in re.split(r"[;\n]", text))
     return list(dict.fromkeys(filter(None, phrases)))
+
+
+def phrase_targets(text: str) -> list[Target]:
+    """A typed sentence asks for its runs of content words, and leaves the grammar to the text."""
+    targets = []
+    for phrase in split_phrases(text):
+        is_sentence = len(phrase.split()) > _LONGEST_PHRASE or phrase.endswith((".", "!", "?"))
+        parts = map(" ".join, _runs(phrase)) if is_sentence else [phrase]
+        targets += map(Target, dict.fromkeys(parts))
+    return targets
 
 
 def repair_phrases(text: str, max_words: int) -> list[str]:

@@ -31,7 +31,7 @@ def read_list(text: str) -> list[Character]:
     for item, is_detail in (each for line in lines for each in _items(line)):
         if _PLACEHOLDER.fullmatch(item):
             entity = item.lower()
-        elif not (pronoun := _pronoun(item)) and not _NAME.fullmatch(item):
+        elif not (pronoun := pronoun_in(item)) and not _NAME.fullmatch(item):
             raise StoryplanError(
                 f"{item!r} in the cast is neither a name nor one of he, she, they and it. "
                 "Write: Mira Holt (she, the keeper), Tomas (he)."
@@ -53,7 +53,7 @@ def read_list(text: str) -> list[Character]:
 def _items(line: str) -> Iterator[tuple[str, bool]]:
     """Each item, and whether it belongs to the name before it."""
     items, row = _split(line), _ROW.fullmatch(line)
-    is_row = bool(row and _pronoun(row["second"])) and sum(map(bool, map(_pronoun, items))) == 1
+    is_row = bool(row and pronoun_in(row["second"])) and sum(map(bool, map(pronoun_in, items))) == 1
     for before, item in zip(["", *items], items, strict=False):
         if item.startswith("(") and item.endswith(")"):
             yield from ((part, True) for part in _split(item[1:-1]) if part not in _AKA)
@@ -65,5 +65,5 @@ def _split(text: str) -> list[str]:
     return [" ".join(item.split()) for item in _ITEM.split(text) if item and item.strip()]
 
 
-def _pronoun(item: str) -> str | None:
+def pronoun_in(item: str) -> str | None:
     return _PRONOUNS.get(item.partition("/")[0].strip().lower())

@@ -1,6 +1,8 @@
 """`storyplan chain`."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -8,16 +10,18 @@ import click
 
 from storyplan.chain import warn_of_idle_options
 from storyplan.cli import options
+from storyplan.cli.desk import desk_for
 from storyplan.cli.output import check_not_input, emit_records
 from storyplan.cli.stream import Stream
 from storyplan.errors import StoryplanError, log
+from storyplan.generation.edits import Slip, typed
 from storyplan.generation.prompts import read_prompts
 from storyplan.generation.seeds import new_seed
 from storyplan.generation.words import Words
 from storyplan.generation.writer import BATCH_SIZE, Writer
 from storyplan.models.base import Sampling
 from storyplan.record import Record
-from storyplan.recordfile import read_records
+from storyplan.recordfile import format_of, read_records
 from storyplan.registry import Plugins
 from storyplan.shards import Workers, interrupted_seed
 from storyplan.shards.spool import Spool
@@ -32,6 +36,8 @@ from storyplan.textfile import read_lines
 @click.option("--from", "source", type=options.INPUT_FILE, help="Keep the levels of these records.")
 @options.cast_option
 @click.option("--stop-after", metavar="LEVEL", help="Write the plans up to this one, and no story.")
+@click.option("--interactive", is_flag=True, help="Accept, edit or redraw each plan and event.")
+@click.option("--redo", type=click.IntRange(1), metavar="N", help="Rewrite only this paragraph.")
 @click.option("--words", metavar="MIN:MAX", help="The story's length. [default: up to 1000]")
 @options.fields_of(Sampling, "sampling")
 @options.seed_option
@@ -49,6 +55,8 @@ def chain_command(
     source: Path | None,
     cast: str,
     stop_after: str | None,
+    interactive: bool,
+    redo: int | None,
     words: str | None,
     sampling: Sampling,
     seed: int | None,
@@ -69,33 +77,57 @@ def chain_command(
     )
     if stages is not None:
         writer.chain(stages)
+    if redo and not source:
+        raise StoryplanError("--redo needs the story's record. Add --from FILE.")
     check_not_input(output, prompts, outline)
     given = islice(_drafts(writer, prompt, stages, prompts, outline, source), limit)
     drafts = Spool(draft.replace(cast=cast or draft.cast) for draft in given)
     # A file of plans may be finished in place, where that loses no record and no story.
-    if limit or format or any(draft.story for draft in drafts):
+    if limit or format or interactive or any(draft.story for draft in drafts):
         check_not_input(output, source)
     chains = {str(chain): chain for chain in map(writer.chain_of, drafts)}
     warn_of_idle_options([*chains.values()], plugins)
+    if interactive and len(drafts) > 1:
+        raise StoryplanError("--interactive writes one story. Give one prompt or record.")
 
-    alone = len(drafts) == 1 and not (output or stop_after) and workers in (None, 1)
-    stream = Stream() if alone and format in (None, "text") else None
     chosen = next(each for each in (seed, interrupted_seed(output), new_seed()) if each is not None)
-    records = writer.complete(
+    complete = partial(
+        writer.complete,
         drafts,
         stop_after=stop_after,
         seed=chosen,
         batch_size=batch_size,
-        listener=stream,
         workers=workers,
+        redo=redo,
     )
-    if stream:
-        next(records)
-        stream.close()
-    else:
-        emit_records(records, output, format, len(drafts))
-    if seed is None:
+    alone = len(drafts) == 1 and not (output or stop_after or redo) and workers in (None, 1)
+    with _locating_slips(source or outline):
+        if interactive:
+            format = format or format_of(output)
+            with desk_for(output, chosen) as desk:
+                records = list(complete(listener=desk.show, editor=desk))
+                desk.stream.close(gap=True)
+                emit_records(records, output, format, 1)
+        elif alone and format in (None, "text"):
+            next(complete(listener=(stream := Stream())))
+            stream.close()
+        else:
+            emit_records(complete(), output, format, len(drafts))
+    if seed is None and not interactive:
         log.info("Repeat this with --seed %d.", chosen)
+
+
+@contextmanager
+def _locating_slips(path: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except Slip as slip:
+        lines = enumerate(map(typed, read_lines(path)) if path and slip.line else (), 1)
+        # A line that is the faulty one and no more comes before one that only holds it.
+        found = [(len(text.strip()), at) for at, text in lines if str(slip.line) in text]
+        if not found:
+            raise
+        raise StoryplanError(f"{path}, line {min(found)[1]}: {slip}") from slip
 
 
 def _drafts(

@@ -1,4 +1,6 @@
-"""One story on standard output, as it is written."""
+"""One story on the screen, as it is written."""
+
+from functools import partial
 
 import click
 
@@ -7,24 +9,29 @@ from storyplan.segment import Segment
 
 
 class Stream:
-    def __init__(self) -> None:
+    def __init__(self, *, err: bool = False) -> None:
         self._last: Segment | None = None
+        self._echo = partial(click.echo, nl=False, err=err)
 
     def __call__(self, segment: Segment) -> None:
         last, self._last = self._last, segment
         if last and (last.level, last.paragraph) == (segment.level, segment.paragraph):
-            click.echo(segment.text[len(last.text) :], nl=False)
+            self._echo(segment.text[len(last.text) :])
             return
         if last:
             is_entry = last.paragraph is not None and not last.prose
-            click.echo("\n" if is_entry else "\n\n", nl=False)
-        if segment.paragraph is None:
-            click.secho(heading(segment.level) + "\n", dim=True, nl=False)
-        elif not segment.prose:
-            click.secho(
-                heading(f"{segment.level} {segment.paragraph + 1}") + " ", dim=True, nl=False
-            )
-        click.echo(segment.text if segment.prose else click.style(segment.text, "cyan"), nl=False)
+            self._echo("\n" if is_entry else "\n\n")
+        self._echo(label(segment))
+        self._echo(segment.text if segment.prose else click.style(segment.text, "cyan"))
 
-    def close(self) -> None:
-        click.echo()
+    def close(self, *, gap: bool = False) -> None:
+        if self._last:
+            self._echo("\n\n" if gap else "\n")
+        self._last = None
+
+
+def label(segment: Segment) -> str:
+    if segment.paragraph is None:
+        return click.style(heading(segment.level) + "\n", dim=True)
+    numbered = heading(f"{segment.level} {segment.paragraph + 1}")
+    return "" if segment.prose else click.style(numbered + " ", dim=True)

@@ -1,14 +1,17 @@
 """Running many stories' scripts through their models at once."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from itertools import islice
+from typing import TypeVar
 
-from storyplan.generation.script import Steps
 from storyplan.models.base import Request
 from storyplan.pipeline import Pipelines
 from storyplan.record import Record
 from storyplan.run import Run
 from storyplan.segment import Segment
+
+T = TypeVar("T")
+Steps = Generator[tuple[Run, Request], Segment, T]
 
 
 def interleave(

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 
 from storyplan.chain import Chain
 from storyplan.component import blaming
@@ -14,8 +15,16 @@ from storyplan.sentences import without_bullet
 
 #: An entry of an interleaved plan that the model is to invent.
 INVENT = "?"
+#: The last entry of an interleaved plan that the model is to carry on.
+GO_ON = "..."
 
 _HEADING = re.compile(r"#+ ")
+
+
+class Slip(StoryplanError):
+    """A typed plan breaks its level's grammar, in the `line` with this text if one is to blame."""
+
+    line: str | None = None
 
 
 def outline_level(chain: Chain, outline: str) -> dict[str, str]:
@@ -29,10 +38,10 @@ def outline_level(chain: Chain, outline: str) -> dict[str, str]:
         log.info("The outline's lines that start with # are taken for headings, and left out.")
     if not events:
         raise StoryplanError("The outline is empty. Write one event a line.")
-    if INVENT in events and not chain.interleaved:
+    if (marks := {INVENT, GO_ON} & {*events}) and not chain.interleaved:
         raise StoryplanError(
-            f"Only an interleaved plan can invent an event for {INVENT!r}, and {chain} has none. "
-            "Remove that line, or choose a chain with one."
+            f"Only an interleaved plan can invent an event for {max(marks)!r}, and {chain} has "
+            "none. Remove that line, or choose a chain with one."
         )
     return {plans[0].name: "\n".join(events)}
 
@@ -52,9 +61,7 @@ def kept_levels(chain: Chain, draft: Record) -> dict[str, str]:
         if name not in draft.levels:
             edited = name if name in draft.checksums else edited
             continue
-        text = draft.levels[name]
-        if not draft.was_written(name, text):
-            text = _parsed(level, draft, chain)  # This undoes an editor's changes to white space.
+        text = as_typed(level, draft, chain)
         if not draft.was_written(name, text):
             kept[name], edited = text, name
             if not text:
@@ -71,17 +78,46 @@ def typed(text: str) -> str:
     return unicodedata.normalize("NFC", clean(text)).replace("\xa0", " ")
 
 
-def _parsed(level: Plan | EntityLevel, draft: Record, chain: Chain) -> str:
-    text = typed(draft.levels[level.name])
-    text = mend(text) if chain.entity else text
+def as_typed(level: Plan | EntityLevel, draft: Record, chain: Chain) -> str:
+    """The draft's level in its grammar. This undoes an editor's changes to white space."""
+    text = draft.levels[level.name]
+    return text if draft.was_written(level.name, text) else parsed(level, text, chain, draft.id)
+
+
+def parsed(level: Plan | EntityLevel, text: str, chain: Chain, story_id: str) -> str:
+    text = mend(typed(text)) if chain.entity else typed(text)
     if isinstance(level, EntityLevel):
         return text
-    with blaming(level, draft.id):
-        if level.kind is not Kind.INTERLEAVED:
-            return level.parse(text)
-        lines = _typed_lines(text)
-        return "\n".join(line if line == INVENT else level.parse(line) for line in lines)
+
+    def read(lines: list[str]) -> str:
+        with blaming(level, story_id):
+            if level.kind is not Kind.INTERLEAVED:
+                return level.parse("\n".join(lines))
+            entries = _typed_lines("\n".join(lines))
+            return "\n".join(e if e in (INVENT, GO_ON) else level.parse(e) for e in entries)
+
+    try:
+        return read(text.split("\n"))
+    except StoryplanError as error:
+        raise _slip(str(error), text.split("\n"), read) from error
+
+
+def _slip(message: str, lines: list[str], read: Callable[[list[str]], str]) -> Slip:
+    """The line to blame is the first with which the plan fails as it does when whole."""
+
+    def fails_alike(count: int) -> bool:
+        try:
+            read(lines[:count])
+        except StoryplanError as error:
+            return str(error) == message
+        return False
+
+    slip = Slip(message)
+    if count := next(filter(fails_alike, range(len(lines) + 1)), 0):
+        slip.line = lines[count - 1].strip()
+    return slip
 
 
 def _typed_lines(text: str) -> list[str]:
-    return [without_bullet(line) for line in text.splitlines() if line.strip()]
+    lines = (without_bullet(line) for line in text.splitlines() if line.strip())
+    return [GO_ON if line == "…" else line for line in lines]

@@ -5,20 +5,25 @@ the writer can run many stories through one batch.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import accumulate, count
 from random import Random
-from typing import TypeVar
 
 from storyplan.cast import disguised, read_cast
 from storyplan.chain import STORY
 from storyplan.component import blaming
 from storyplan.decomposition import Plan
 from storyplan.errors import StoryplanError, log
-from storyplan.generation.edits import INVENT, kept_levels
+from storyplan.generation.batching import Steps
+from storyplan.generation.editor import Editor, Ended, reviewed
+from storyplan.generation.edits import GO_ON, INVENT, kept_levels, parsed
 from storyplan.generation.filling import DEFAULT_LEVEL, filled, with_cast
-from storyplan.generation.words import PARAGRAPH_WORDS, Words, plan_range
+from storyplan.generation.guiding import paragraph_targets, story_targets
+from storyplan.generation.outline import Outline
+from storyplan.generation.words import Words, plan_range
 from storyplan.layout import opening, plan_segment
 from storyplan.models.base import Request, Sampling
 from storyplan.pipeline import Pipeline
@@ -27,9 +32,8 @@ from storyplan.record import Record
 from storyplan.run import Run
 from storyplan.segment import End, Segment
 from storyplan.sentences import count_words, ends_on_sentence, split_at
+from storyplan.targets import Target
 
-T = TypeVar("T")
-Steps = Generator[tuple[Run, Request], Segment, T]
 #: Is shown each segment as it grows: its text only ever gains at the end.
 Listener = Callable[[Segment], None]
 
@@ -43,6 +47,7 @@ class Script:
     seed: str
     stop_after: str | None = None
     listener: Listener | None = None
+    editor: Editor | None = None
 
     def __post_init__(self) -> None:
         self._chain = self.pipeline.chain
@@ -50,6 +55,10 @@ class Script:
         self._segments = opening(self._chain, self.draft.prompt)
         #: Each plan or entry as it was typed or written, which the model may read in disguise.
         self._entries: dict[str, list[str]] = defaultdict(list)
+        #: The finished paragraphs of an interleaved plan, with placeholders still in.
+        self._kept = [each.strip() for each in self.draft.kept_paragraphs]
+        if len(self._kept) > self._outline().given:
+            raise StoryplanError("The record has more `kept_paragraphs` than events. Remove some.")
         if filler := self.pipeline.filler:
             kept = self.draft.replace(levels=self._levels, stages=self._chain.names)
             self.draft = self.draft.replace(cast=with_cast(kept, filler).cast)
@@ -61,10 +70,18 @@ class Script:
         self._cast = read_cast(self.draft.cast)
 
     def steps(self) -> Steps[Record]:
+        try:
+            return (yield from self._story())
+        except Ended:
+            return self._record()
+
+    def _story(self) -> Steps[Record]:
         chain = self._chain
         for plan in chain.plans:
             self._plan_by_plugin(plan)
             text = yield from self._plan(plan, self._levels.get(plan.name))
+            if text != self._levels.get(plan.name, text):  # The editor has made the text stale.
+                self._levels.pop(chain.text_level, None)
             self._levels[plan.name] = text
             if plan.name == self.stop_after:
                 return self._record()
@@ -78,8 +95,11 @@ class Script:
         text = "".join(paragraphs)
         if chain.entity:
             self._levels[chain.entity.name] = text
+        breaks = list(accumulate(map(len, paragraphs[:-1]))) if chain.interleaved else []
+        if self.editor and chain.entity:
+            self.editor.keep(self._record().replace(breaks=breaks))
         record = self._record() if self.stop_after else self._finished(text)
-        return record.replace(breaks=list(accumulate(map(len, paragraphs[:-1]))))
+        return record.replace(breaks=breaks)
 
     def _text(self) -> Steps[list[str]]:
         """The paragraphs of the realized text, with placeholders still in."""
@@ -101,56 +121,87 @@ class Script:
         return [text]
 
     def _paragraphs(self, realizer: Run) -> Steps[list[str]]:
-        plans, words = self._chain.interleaved, self.words or Words()
-        if not plans:
-            return [(yield from self._prose(realizer, None, words.least, words.most)).text]
-        given = {p.name: self._levels[p.name].split("\n") for p in plans if p.name in self._levels}
-        total = max(map(len, given.values()), default=None)
-        if total and not self.words:
-            words = Words(1, total * PARAGRAPH_WORDS)
-        paragraphs, written = list[str](), 0
-        for number in count():
-            for plan in plans:
-                (entry,) = given.get(plan.name, [])[number : number + 1] or [INVENT]
-                yield from self._plan(plan, None if entry == INVENT else entry, number)
-            share = words.share(written, total - number) if total else words.open_share(written)
-            segment = yield from self._prose(realizer, number, *share)
-            written += count_words(segment.text)
-            if number + 1 == total or (
-                not total and words.is_complete(written, segment.end is End.STOP)
-            ):
-                break
-            paragraphs.append(segment.text + "\n\n")
-            self._segments.append(replace(segment, text=paragraphs[-1], end=End.NEXT))
-        for plan in plans:
-            self._levels[plan.name] = "\n".join(self._entries[plan.name])
-        return [*paragraphs, segment.text]
+        chain = self._chain
+        if not chain.interleaved:
+            targets = story_targets(chain, self._segments, self.draft.id)
+            return [(yield from self._prose(realizer, None, self.words or Words(), targets)).text]
+        with suppress(Ended):
+            yield from self._events(realizer)
+        if not self._kept:
+            raise Ended
+        for plan in chain.interleaved:
+            self._levels[plan.name] = "\n".join(self._entries[plan.name][: len(self._kept)])
+        return [*(each + "\n\n" for each in self._kept[:-1]), self._kept[-1]]
 
-    def _plan(self, plan: Plan, text: str | None, paragraph: int | None = None) -> Steps[str]:
+    def _events(self, realizer: Run) -> Steps[None]:
+        chain, outline, written = self._chain, self._outline(), 0
+        for at in count():
+            share = outline.share(at, written)
+            for plan in chain.interleaved:
+                yield from self._plan(plan, outline.entry(plan.name, at), at, self.words and share)
+            if at < len(self._kept):
+                segment = Segment(chain.text_level, self._kept[at], prose=True, paragraph=at)
+                self._show(segment)
+            else:
+                asked = paragraph_targets(chain, self._segments, self.draft.id, at, outline.total)
+                segment = yield from self._prose(realizer, at, share, asked)
+                self._kept.append(segment.text)
+                self._save()
+            written += count_words(segment.text)
+            if outline.ends(at, written, segment.end is End.STOP):
+                return
+            self._segments.append(replace(segment, text=segment.text + "\n\n", end=End.NEXT))
+
+    def _plan(
+        self, plan: Plan, text: str | None, paragraph: int | None = None, words: Words | None = None
+    ) -> Steps[str]:
         """Add a plan, or one entry of it, to the layout. The model writes it if `text` is None."""
         blank = plan_segment(plan, "", paragraph)
-        planner = self.pipeline.planners[plan.name]
+        draw = partial(self._drawn, plan, blank, words or self.words)
         if text is None:
-            if not isinstance(planner, Run):
-                raise StoryplanError(f"{planner.name!r} planned nothing for one of the paragraphs.")
-            request = self._request(blank, *plan_range(plan, self.words))
-            answer = yield planner, replace(request, one_line=plan.one_line)
-            with blaming(plan, self.draft.id):
-                text = plan.repair(answer.text)
+            text = yield from draw(0)
+        if self.editor and (paragraph or 0) >= len(self._kept):
+            text = yield from reviewed(
+                self.editor,
+                replace(blank, text=text),
+                draw=draw if isinstance(self.pipeline.planners[plan.name], Run) else None,
+                parse=partial(parsed, plan, chain=self._chain, story_id=""),
+                save=self._save,
+            )
         self._entries[plan.name].append(text)
         self._segments.append(replace(blank, text=disguised(text, self._cast)))
         self._show(replace(blank, text=text))
         return text
 
-    def _prose(self, realizer: Run, paragraph: int | None, least: int, most: int) -> Steps[Segment]:
+    def _drawn(self, plan: Plan, blank: Segment, words: Words | None, redraws: int) -> Steps[str]:
+        planner = self.pipeline.planners[plan.name]
+        if not isinstance(planner, Run):
+            raise StoryplanError(f"{planner.name!r} planned nothing for one of the paragraphs.")
+        request = self._request(blank, *plan_range(plan, words))
+        seed = request.seed + "/again" * redraws
+        answer = yield planner, replace(request, one_line=plan.one_line, seed=seed)
+        with blaming(plan, self.draft.id):
+            return plan.repair(answer.text)
+
+    def _prose(
+        self,
+        realizer: Run,
+        paragraph: int | None,
+        words: Words,
+        targets: Sequence[Target],
+        *,
+        one_line: bool = False,
+    ) -> Steps[Segment]:
         blank = Segment(self._chain.text_level, prose=True, paragraph=paragraph)
-        request = self._request(blank, max(least, 1), most)
+        request = self._request(blank, max(words.least, 1), words.most)
+        targets = targets if self.sampling.guidance else ()
+        request = replace(request, one_line=one_line, targets=targets)
         if self.listener:
             request = replace(request, on_text=lambda text: self._show(replace(blank, text=text)))
         answer = yield realizer, request
         self._show(answer)
         if answer.end is End.CUT and not ends_on_sentence(answer.text):
-            log.warning("No sentence ended within %d words, so the text was cut there.", most)
+            log.warning("No sentence ended within %d words, so the text was cut there.", words.most)
         return replace(answer, text=mend_generated(answer.text)) if self._chain.entity else answer
 
     def _plan_by_plugin(self, plan: Plan) -> None:
@@ -175,11 +226,31 @@ class Script:
         names = [name for name in self._chain.names if name in self._levels]
         record = self.draft.with_levels({name: self._levels[name] for name in names})
         return record.replace(
-            stages=self._chain.names, story=None, mentions=[], breaks=[], cut=False
+            stages=self._chain.names,
+            story=None,
+            mentions=[],
+            breaks=[],
+            cut=False,
+            kept_paragraphs=[],
         )
 
+    def _save(self, *pending: Segment) -> None:
+        """Hand the editor a draft with all so far, and with the plan that it is looking at."""
+        if not self.editor:
+            return
+        outline, levels = self._outline(), self._record().levels
+        levels |= {each.level: each.text for each in pending if each.paragraph is None}
+        for name in (plan.name for plan in self._chain.interleaved):
+            if entries := self._entries[name] + [e.text for e in pending if e.level == name]:
+                levels[name] = "\n".join(entries + outline.after(name, len(entries)))
+        self.editor.keep(self._record().with_levels(levels).replace(kept_paragraphs=[*self._kept]))
+
+    def _outline(self) -> Outline:
+        names = (plan.name for plan in self._chain.interleaved if plan.name in self._levels)
+        return Outline({name: self._levels[name] for name in names}, self.words)
+
     def _is_written(self, level: str) -> bool:
-        return INVENT not in self._levels.get(level, INVENT).split("\n")
+        return {INVENT, GO_ON}.isdisjoint(self._levels.get(level, INVENT).split("\n"))
 
     def _request(self, blank: Segment, least: int, most: int) -> Request:
         # A stream for each segment: stopping after a level and going on gives the same story.

@@ -12,6 +12,8 @@ PARAGRAPH_WORDS = 300
 #: With less than this left, a paragraph is the last.
 _LAST_PARAGRAPH_WORDS = 60
 _SENTENCE_WORDS = 20
+#: A line of phrases gets a word for this many of its text's, and at least one short phrase.
+_WORDS_PER_PLANNED, _SHORTEST_PLAN = 5, 6
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,10 @@ class Words:
 
 
 def plan_range(plan: Plan, words: Words | None) -> tuple[int, int]:
-    """A plan that grows with its story is kept to a length that the story can get through."""
-    if words is None or plan.proportion is None:
-        return 0, plan.max_words
-    return int(plan.proportion * words.least), ceil(plan.proportion * words.most)
+    """A plan is kept to a length that a text of `words` can get through."""
+    if words and plan.proportion is not None:
+        most = min(plan.max_words, ceil(plan.proportion * words.most))
+        return min(int(plan.proportion * words.least), 2 * most // 3), most
+    if words and plan.one_line:
+        return 0, min(plan.max_words, max(_SHORTEST_PLAN, words.most // _WORDS_PER_PLANNED))
+    return 0, plan.max_words

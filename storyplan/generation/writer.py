@@ -11,7 +11,9 @@ from storyplan.cache import stamp
 from storyplan.chain import Chain, Stages
 from storyplan.errors import StoryplanError, unknown
 from storyplan.generation.batching import interleave
+from storyplan.generation.editor import Editor
 from storyplan.generation.edits import outline_level, typed
+from storyplan.generation.redo import Redo
 from storyplan.generation.script import Listener, Script
 from storyplan.generation.seeds import new_seed
 from storyplan.generation.words import Words
@@ -95,15 +97,22 @@ class Writer:
         batch_size: int = BATCH_SIZE,
         listener: Listener | None = None,
         workers: Workers = None,
+        editor: Editor | None = None,
+        redo: int | None = None,
     ) -> Work[Record]:
-        """Keep each draft's levels, and write the missing ones and the story. Order is kept."""
+        """Keep each draft's levels, and write the missing ones and the story. Order is kept.
+
+        With `redo`, the story is kept too, but for the paragraph of that number, from 1.
+        """
         if batch_size < 1:
             raise StoryplanError("The batch size must be at least 1.")
-        if listener and workers not in (None, 1):
-            raise StoryplanError("A listener can't hear other processes. Leave out `workers`.")
+        if (listener or editor) and workers not in (None, 1):
+            raise StoryplanError("Only work in one process can be followed. Leave out the workers.")
+        if redo is not None and (stop_after or editor):
+            raise StoryplanError("Redoing a paragraph has no level to stop after or to review.")
         checked = isinstance(drafts, Sequence | Spool)
         seed = new_seed() if seed is None else seed
-        job = _Writing(self, stop_after, seed, batch_size, listener, checked)
+        job = _Writing(self, stop_after, seed, batch_size, listener, editor, redo, checked)
         for draft in drafts if checked else ():  # Find a slip in the last before writing the first.
             job.script(draft, 0)
         return Work(job, _with_repeats(drafts), workers)
@@ -116,6 +125,8 @@ class _Writing(Job[tuple[Record, int], Record]):
     seed: int
     batch_size: int
     listener: Listener | None
+    editor: Editor | None
+    redo: int | None
     #: Whether the user has seen the warnings about the drafts.
     checked: bool
 
@@ -136,16 +147,17 @@ class _Writing(Job[tuple[Record, int], Record]):
         # A story's stream depends on its own prompt, not on its neighbours.
         stream = f"{self.seed}/{draft.prompt}/{repeat}"
         draft = draft.replace(seed=self.seed)
-        return Script(
-            pipeline, draft, writer.sampling, writer.words, stream, self.stop_after, self.listener
-        )
+        common = pipeline, draft, writer.sampling, writer.words, stream
+        if self.redo is not None:
+            return Redo(*common, paragraph=self.redo - 1)
+        return Script(*common, self.stop_after, self.listener, self.editor)
 
     def identity(self) -> object:
         writer, run = self.writer, self.writer.pipelines.run
         models = run.manifest, stamp([run.manifest.model, run.weights]), writer.device
         # A setting that was given holds for plans too, even if it equals the default.
         sampling = writer.sampling.model_dump(exclude_unset=True)
-        options = sampling, writer.words, self.stop_after, self.seed
+        options = sampling, writer.words, self.stop_after, self.seed, self.redo
         return models, options, writer.pipelines.plugins.fingerprint()
 
     def uses_model(self) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from random import Random
 
 import numpy as np
@@ -9,9 +10,10 @@ import numpy as np
 from storyplan.models import length
 from storyplan.models.base import Request
 from storyplan.models.engines import Engine, Floats
+from storyplan.models.guidance import Guide
 from storyplan.models.loops import LoopGuard
 from storyplan.models.sampling import draw
-from storyplan.models.tokens import Codec
+from storyplan.models.tokens import Codec, Focus
 from storyplan.models.window import visible
 from storyplan.segment import End, Segment
 from storyplan.sentences import count_words
@@ -55,34 +57,49 @@ class _Writing:
     _tokens: list[int]
     _roles: list[int]
     _guard: LoopGuard
+    _guide: Guide
 
     def __init__(self, request: Request, codec: Codec) -> None:
         self._request, self._codec = request, codec
-        self._before = codec.encode([*request.context, replace(request.blank, end=End.CUT)])
+        self._layout = _open_layout(request)
+        self._before = codec.encode(self._layout)
         self._random = Random(request.seed)
         self._redraws = 0
+        self._marks = [codec.next, codec.stop]
+        is_paragraph = request.one_line and request.blank.prose
+        self._ends = self._marks + (_line_breaks(codec) if is_paragraph else [])
+        #: Tokens that the next draw may not take.
+        self._barred: list[int] = []
         self._start_from("")
 
     def visible(self, context: int) -> tuple[list[int], list[int]]:
         """The tokens in the model's window, and their roles."""
-        before = self._before
-        rows = (before.tokens + self._tokens, before.roles + self._roles)
+        before, trial = self._before, self._guide.trial
+        rows = (
+            before.tokens + self._tokens + trial,
+            before.roles + self._roles + [Focus.NONE] * len(trial),
+        )
         tokens, roles = (visible(row, before.head, context) for row in rows)
         return tokens, roles
 
     def step(self, logits: Floats) -> Segment | None:
-        """Take the next token. Return the segment if that finishes it."""
+        """Take the next token, or a whole target. Return the segment if that finishes it."""
         request, codec = self._request, self._codec
+        if not (steered := self._guide.steer(logits, self._text)):
+            return None
+        target, logits = steered
+        if target:
+            self._extend(target)
         token = self._draw(logits)
-        if token in (codec.next, codec.stop):
+        if token in self._ends and self._text and self._guide.agenda.refuses_end():
+            self._go_on_with_line()
+            return None
+        if token in self._marks:
             end = End.NEXT if token == codec.next else End.STOP
             return replace(request.blank, text=self._text.rstrip(), end=end)
-        self._add(token)
-        # A character of several bytes decodes only once its last token is there.
-        self._text = codec.decode(self._tokens).replace("\ufffd", "").lstrip(" ")
+        self._extend([token])
         if request.one_line and "\n" in self._text:
-            return replace(request.blank, text=self._text.partition("\n")[0])
-        self._text = self._text.lstrip()
+            return replace(request.blank, text=self._text.partition("\n")[0].rstrip())
         overran = length.overran(request, self._text, len(self._tokens))
         if overran or request.on_text:
             self._settled = max(self._settled, length.settled(self._text), key=len)
@@ -93,20 +110,35 @@ class _Writing:
         return None
 
     def _draw(self, logits: Floats) -> int:
-        sampling, ends = self._request.sampling, [self._codec.next, self._codec.stop]
+        sampling = self._request.sampling
         if strength := sampling.loop_penalty:
             penalties = self._guard.penalties()
             logits[list(penalties)] -= strength * np.array(list(penalties.values()))
         if self._request.blank.prose:
-            logits[self._codec.bars] = -np.inf
+            logits[self._codec.bars + self._barred] = -np.inf
+            self._barred = []
         token = draw(logits, sampling, self._random)
         # Finding sentences is slow, so it waits until the model wants to end.
-        if token in ends and not length.may_end(self._request, self._text):
-            logits[ends] = -np.inf
+        if token in self._ends and self._is_too_soon(token):
+            logits[self._ends] = -np.inf
             return draw(logits, sampling, self._random)
         return token
 
+    def _is_too_soon(self, end: int) -> bool:
+        is_blank_line = end not in self._marks and not self._text
+        return not (is_blank_line or length.may_end(self._request, self._text))
+
+    def _go_on_with_line(self) -> None:
+        """After a blank line, a model that may not end would start on something else."""
+        kept = len(self._tokens)
+        while kept and self._codec.decode(self._tokens[kept - 1 : kept]).isspace():
+            kept -= 1
+        self._restart(self._tokens[:kept])
+        self._barred = self._marks + _line_breaks(self._codec)
+
     def _cut_or_redraw(self) -> Segment | None:
+        if not self._request.blank.prose:
+            return length.cut_short(self._request, length.whole_entries(self._text))
         kept = self._settled
         if count_words(kept) >= self._request.min_words or self._redraws >= _REDRAWS:
             return length.cut_short(self._request, kept or self._text)
@@ -116,19 +148,49 @@ class _Writing:
         return None
 
     def _start_from(self, text: str) -> None:
-        context, level = self._request.context, self._request.blank.level
+        self._guide, self._settled = Guide(self._request, self._codec), text
+        self._restart(self._codec.encode_text(text))
+
+    def _restart(self, tokens: list[int]) -> None:
+        blank, codec = self._request.blank, self._codec
         written, planned = list[int](), list[int]()
         for token, owner in zip(self._before.tokens, self._before.owners, strict=True):
-            (written if owner >= 0 and context[owner].level == level else planned).append(token)
-        self._text = self._settled = text
+            segment = self._layout[owner] if owner >= 0 else None
+            if segment and segment.level == blank.level:
+                written.append(token)
+            # An earlier paragraph's event is no longer a reason to repeat its words.
+            elif not (segment and blank.prose) or segment.paragraph in (None, blank.paragraph):
+                planned.append(token)
+        # Lists have no function words that must be spared.
+        is_list = self._request.one_line and not blank.prose
+        self._guard = LoopGuard(
+            written, planned, codec.word_parts if is_list else codec.words, is_list
+        )
         self._tokens, self._roles = [], []
-        is_list = self._request.one_line  # Lists have no function words that must be spared.
-        words = self._codec.word_parts if is_list else self._codec.words
-        self._guard = LoopGuard(written, planned, words, is_list)
-        for token in self._codec.encode_text(text):
-            self._add(token)
+        self._extend(tokens)
 
-    def _add(self, token: int) -> None:
-        self._tokens.append(token)
-        self._roles.append(self._codec.role(self._request.blank, self._tokens, len(self._tokens)))
-        self._guard.add(token)
+    def _extend(self, tokens: list[int]) -> None:
+        blank, codec = self._request.blank, self._codec
+        for token in tokens:
+            self._tokens.append(token)
+            self._roles.append(codec.role(blank, self._tokens, len(self._tokens)))
+            self._guard.add(token)
+        # A character of several bytes decodes only once its last token is there.
+        text = codec.decode(self._tokens).replace("\ufffd", "")
+        # A list may be empty, and then its line break ends it.
+        self._text = text.lstrip(" " if self._request.one_line and not blank.prose else None)
+        self._guide.agenda.read(self._text)
+
+
+def _open_layout(request: Request) -> list[Segment]:
+    """The context and the blank's header. Prose that was cut goes on under its own header."""
+    context, blank = request.context, request.blank
+    if context and blank.prose and context[-1].prose and context[-1].end is End.CUT:
+        # White space is split otherwise at the end of a string, so the model writes the last.
+        return [*context[:-1], replace(context[-1], text=context[-1].text.rstrip() + "\n")]
+    return [*context, replace(blank, end=End.CUT)]
+
+
+@lru_cache(maxsize=4)
+def _line_breaks(codec: Codec) -> list[int]:
+    return [token for token, text in codec.writable.items() if "\n" in text]

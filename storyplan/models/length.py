@@ -31,6 +31,12 @@ def settled(text: str) -> str:
     return text[: max((end for end in sentence_ends(text) if end < written), default=0)]
 
 
+def whole_entries(plan: str) -> str:
+    """The plan without its unfinished line, sentence or phrase, unless that is all it has."""
+    ends = plan.rfind("\n"), len(settled(plan)), plan.rfind(";")
+    return plan[: next((end for end in ends if end > 0), None)]
+
+
 def cut_short(request: Request, text: str) -> Segment:
     """The segment that ends with `text`, or with as many of its words as fit."""
     words = list(re.finditer(r"\S+", text))[: request.max_words]

@@ -53,14 +53,14 @@ class FocusAttention:
         kinds = arrays.asarray(roles, device=states.device)
         centred = states - states.mean(-1)[:, None]
         normed = centred / ((centred**2).mean(-1)[:, None] + 1e-5) ** 0.5
-        remembered = kinds == Focus.READ_AND_SEEN
+        remembered, reading = kinds == Focus.READ_AND_SEEN.value, kinds != Focus.NONE.value
         new = Memory(places[remembered], normed[remembered] @ self.weights["pair.weight"].T)
         if memory is not None:
             new = Memory(*map(arrays.concatenate, zip(memory.before(start), new, strict=True)))
         if not len(new.places):
             return states, new
         read = self.shares(normed, places, new) @ new.pairs[:, SIZE:]
-        return states + (read @ self.weights["out.weight"].T) * (kinds != Focus.NONE)[:, None], new
+        return states + (read @ self.weights["out.weight"].T) * reading[:, None], new
 
     def shares(self, normed: Array, places: Array, memory: Memory) -> Array:
         """(places, focus tokens). Before the first such token a row is all zeros."""

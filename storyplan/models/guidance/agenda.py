@@ -1,0 +1,95 @@
+"""Which of a text's targets are still to come, and how pressing each is."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from storyplan.targets import Target, find_target
+
+#: The log-probability that a target must have to be written: at once, and when it is overdue.
+_CALM, _PRESSED = -2.5, -7.0
+#: Each target that waits before another raises the other's bar by this.
+_QUEUE_STEP = 0.5
+_OFFERED, _WATCHED = 5, 12
+#: In words. A target is overdue after its pace, and is given up after `_PATIENCE` more.
+_PACE, _PATIENCE = 20, 50
+#: A frame is a few words long, so a text that is this late has gone past the verb.
+_VERB_PACE, _VERB_PATIENCE = 3, 14
+#: In characters: more than any target spans.
+_LOOK_BACK = 160
+
+
+class Agenda:
+    """Phrases may overtake each other. Verbs keep their order, and their arguments are optional."""
+
+    def __init__(self, targets: Sequence[Target], min_words: int, max_words: int) -> None:
+        self._pending, self._least, self._most = list(targets), min_words, max_words
+        self.met: list[Target] = []
+        self._read = self._words = 0
+        #: The word counts at the last target, and at the first ending that was refused since.
+        self._moved = 0
+        self._refused: int | None = None
+
+    def read(self, text: str) -> None:
+        """Take in the end of `text`, which has grown."""
+        for word in re.compile(r"\S+").finditer(text, self._read):
+            if not self._pending:
+                return
+            self._words += not word.start() or text[word.start() - 1].isspace()
+            self._tick_off(text[max(0, word.end() - _LOOK_BACK) : word.end()], len(word[0]))
+            self._read = word.end()
+
+    def offers(self) -> Iterator[tuple[Target, float]]:
+        """The targets that may come next, each with its bar."""
+        urgency = 1 if self._refused is not None else min(1, self._waited / self._pace())
+        bar, verbs = _CALM + urgency * (_PRESSED - _CALM), 0
+        for place, target in enumerate(self._pending[:_OFFERED]):
+            verbs += target.role == "verb"
+            if target.role == "phrase":
+                yield target, bar + place * _QUEUE_STEP
+            elif verbs <= 1:
+                yield target, bar if target.role == "verb" else _CALM + place * _QUEUE_STEP
+
+    def refuses_end(self) -> bool:
+        """Asked when the model wants to end. It gets its way if holding it back brings nothing."""
+        if all(target.role == "argument" for target in self._pending):
+            return False
+        self._refused = self._words if self._refused is None else self._refused
+        return self._words - self._refused < _PATIENCE
+
+    @property
+    def _waited(self) -> int:
+        return self._words - self._moved
+
+    def _pace(self) -> float:
+        """The words that the next target may take, so that the rest still fit."""
+        count = len(self._pending)
+        usual = _VERB_PACE if count and self._pending[0].role != "phrase" else _PACE
+        room = (self._most - self._moved) / (2 * count + 1)
+        return max(1, min(usual, room), (self._least - self._moved) / (2 * count + 1))
+
+    def _tick_off(self, tail: str, new: int) -> None:
+        """Targets count if they end in the last `new` characters of `tail`."""
+        roles, verbs = set(), 0
+        for target in self._pending[:_WATCHED]:
+            verbs += target.role == "verb"
+            is_early = target.role != "phrase" and verbs > 1 + self._waited // (2 * _VERB_PACE)
+            if target.role in roles or is_early:
+                continue
+            if any(end > len(tail) - new for _, end in find_target(target, tail)):
+                roles.add(target.role)
+                self.met.append(target)
+                self._close(target)
+        if self._pending:
+            patience = _PATIENCE if self._pending[0].role == "phrase" else _VERB_PATIENCE
+            if len(self._pending) > _OFFERED and self._waited > self._pace() + patience:
+                first = next((t for t in self._pending if t.role != "argument"), self._pending[0])
+                refused = self._refused
+                self._close(first)
+                self._refused = refused
+
+    def _close(self, target: Target) -> None:
+        """A verb takes the frames before it along."""
+        at = self._pending.index(target)
+        before = [t for t in self._pending[:at] if target.role != "verb" or t.role == "phrase"]
+        self._pending = before + self._pending[at + 1 :]
+        self._moved, self._refused = self._words, None
