@@ -7,6 +7,7 @@ from hypothesis import settings
 from helpers import DATA, tiny_model, toy_stories, write_corpus
 from storyplan import Plugins, Training, train
 from storyplan.cli import main
+from storyplan_plugins import legacy
 
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -68,3 +69,11 @@ def cli():
         return result
 
     return invoke
+
+
+@pytest.fixture(scope="session")
+def legacy_python():
+    """The interpreter that has fairseq and AllenNLP, for tests marked `legacy`."""
+    if not os.environ.get(legacy.VARIABLE):
+        pytest.fail(f"Set {legacy.VARIABLE} to what `{legacy.COMMAND}` prints.", pytrace=False)
+    return legacy.interpreter()
