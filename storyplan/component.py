@@ -29,15 +29,16 @@ class Component(BaseModel):
         return (cls.__doc__ or "").strip().partition("\n")[0]
 
     def hub_models(self) -> Iterable[HubModel]:
-        """The models that it loads, which `storyplan download` fetches.
-
-        Work with a model also stays in one process, unless the user asks for more.
-        """
+        """The models that it loads, which `storyplan download` fetches."""
         return ()
+
+    def uses_model(self) -> bool:
+        """Work with a model stays in one process, unless the user asks for more."""
+        return any(self.hub_models())
 
 
 def uses_model(*components: Component) -> bool:
-    return any(model for each in components for model in each.hub_models())
+    return any(each.uses_model() for each in components)
 
 
 @contextmanager

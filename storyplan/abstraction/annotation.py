@@ -11,7 +11,7 @@ from storyplan.abstraction.layers import groups
 from storyplan.abstraction.story import Story
 from storyplan.cache import Cache, source_checksum
 from storyplan.component import blaming
-from storyplan.errors import log, unknown
+from storyplan.errors import StoryplanError, log, unknown
 from storyplan.record import Record
 from storyplan.registry import Plugins
 
@@ -95,9 +95,10 @@ class Annotation:
 
 
 def _chosen(needs: set[str], plugins: Plugins) -> list[Step]:
-    """The user's annotator first, and then the most capable, until all needs are met."""
+    """The user's annotator first, then any given options, then the most capable."""
     annotators = [plugins.get(Annotator, name) for name in plugins.names(Annotator)]
     annotators.sort(key=lambda each: (-len(each.offers() & needs), plugins.is_bundled(each.name)))
+    annotators.sort(key=lambda each: each.name not in plugins.configured)
     if preferred := _preferred(plugins) if needs else None:
         annotators = [preferred, *(each for each in annotators if each != preferred)]
     steps = [Step(each, set()) for each in annotators]
@@ -118,7 +119,13 @@ def _chosen(needs: set[str], plugins: Plugins) -> list[Step]:
 
 def _preferred(plugins: Plugins) -> Annotator | None:
     if plugins.annotator in plugins.names(Annotator):
-        return plugins.get(Annotator, plugins.annotator)
+        annotator = plugins.get(Annotator, plugins.annotator)
+        if not annotator.offers():
+            raise StoryplanError(
+                f"The annotator {annotator.name} has nothing to run until its options are set. "
+                "`storyplan plugins` lists them; add --set, or choose another --annotator."
+            )
+        return annotator
     return SpacyPipeline(pipeline=plugins.annotator) if plugins.annotator else None
 
 
