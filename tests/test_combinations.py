@@ -30,7 +30,8 @@ STORY = Record(id="1", prompt="A key.", story='Mira found a key. "It is mine," s
 
 
 def names(kind):
-    found = PLUGINS.names(Decomposition)
+    # These tags would more than double the chains, and test_baselines.py has them.
+    found = [name for name in PLUGINS.names(Decomposition) if name != "discourse"]
     return [name for name in found if PLUGINS.get(Decomposition, name).kind is kind]
 
 
