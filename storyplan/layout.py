@@ -3,20 +3,25 @@
 from storyplan.chain import Chain
 from storyplan.decomposition import Plan
 from storyplan.record import Record
-from storyplan.segment import End, Segment
+from storyplan.segment import End, Layout, Segment
 from storyplan.sentences import split_at
 
-PROMPT = "prompt"
+CHAIN, PROMPT = "chain", "prompt"
 #: A model readily repeats a placeholder that it has seen, but is slow to learn to write the first.
 _PRIMER = Segment("characters", "The story is about ent0 and ent1.", given=True)
 
 
 def opening(chain: Chain, prompt: str) -> list[Segment]:
     """The chain's name, the prompt if there is one, and a primer if there are placeholders."""
-    segments = [Segment("chain", ", ".join(chain.names), given=True)]
+    segments = [Segment(CHAIN, ", ".join(chain.names), given=True)]
     if prompt and all(each.reads_prompt for each in chain.decompositions):
         segments.append(Segment(PROMPT, prompt, given=True))
     return [*segments, _PRIMER] if chain.entity else segments
+
+
+def bare(layout: Layout) -> list[Segment]:
+    """Without the chain's name and the primer, for a model that is trained on one chain in full."""
+    return [each for each in layout if each.level != CHAIN and each != _PRIMER]
 
 
 def plan_segment(plan: Plan, text: str, paragraph: int | None = None) -> Segment:

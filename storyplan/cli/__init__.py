@@ -13,8 +13,10 @@ from storyplan.cli.chain import chain_command
 from storyplan.cli.compare import compare_command
 from storyplan.cli.console import show_log
 from storyplan.cli.download import download_command
+from storyplan.cli.fairseq import fairseq_command
 from storyplan.cli.fill import fill_command
 from storyplan.cli.plugins import plugins_command
+from storyplan.cli.presets import with_preset
 from storyplan.cli.stats import stats_command
 from storyplan.cli.train import train_command
 from storyplan.errors import StoryplanError
@@ -37,13 +39,14 @@ class _Commands(click.Group):
     commands=[
         abstract_command,
         annotate_command,
-        chain_command,
-        compare_command,
+        with_preset(chain_command),
+        with_preset(compare_command),
         download_command,
+        fairseq_command,
         fill_command,
         plugins_command,
         stats_command,
-        train_command,
+        with_preset(train_command),
     ],
 )
 @click.version_option(package_name="storyplan")

@@ -19,7 +19,7 @@ from storyplan.training.train import train
 
 @click.command("train")
 @options.chains_option(
-    "A chain to learn. With several, they take the stories in turn.", required=True
+    "A chain to learn. With several, they take the stories in turn.", required=False
 )
 @click.option(
     "-o", "--output", required=True, type=click.Path(path_type=Path), help="The run folder."

@@ -16,6 +16,7 @@ from storyplan.errors import StoryplanError
 from storyplan.models.base import Cost, LanguageModel, Request
 from storyplan.models.decoding import Decoder
 from storyplan.models.devices import choose_device
+from storyplan.models.engines import Engine
 from storyplan.models.engines.pytorch import PACKABLE, engine_for
 from storyplan.models.focus.head import FocusHead, changing_states
 from storyplan.models.hub import loading, no_progress_bars
@@ -122,6 +123,9 @@ class HuggingFaceModel(LanguageModel):
             self.network, self._adapted = self._adapted.merge_and_unload(), None
         return self.network
 
+    def new_engine(self) -> Engine:
+        return engine_for(self.network, self.focus)
+
     @torch.no_grad()
     def _is_causal(self) -> bool:
         """transformers also loads encoders as language models, whose loss would be false."""
@@ -143,7 +147,7 @@ class HuggingFaceModel(LanguageModel):
     @cached_property
     def _decoder(self) -> Decoder:
         self._pack()
-        return Decoder(engine_for(self.network, self.focus), self.codec, self.context)
+        return Decoder(self.new_engine(), self.codec, self.context)
 
     @cached_property
     def _loss(self) -> Loss:

@@ -73,12 +73,14 @@ class Codec:
             body = self._body(segment, exact)
             tokens += header + body
             owners += [FREE] * len(header) + [FREE if segment.given else index] * len(body)
-            roles += [Focus.NONE] * len(header)
-            # The token that ends a segment predicts nothing of it.
-            inner = len(body) - (segment.end is not End.CUT)
-            roles += [self.role(segment, body, count + 1) for count in range(inner)]
-            roles += [Focus.NONE] * (len(body) - inner)
+            roles += [Focus.NONE] * len(header) + self.roles(segment, body)
         return Encoded(tokens, owners, head or len(tokens), roles)
+
+    def roles(self, segment: Segment, body: list[int]) -> list[Focus]:
+        # The token that ends a segment predicts nothing of it.
+        inner = len(body) - (segment.end is not End.CUT)
+        roles = [self.role(segment, body, count + 1) for count in range(inner)]
+        return roles + [Focus.NONE] * (len(body) - inner)
 
     def role(self, segment: Segment, body: list[int], count: int) -> Focus:
         """The role of the last of a segment's first `count` tokens, whatever follows them."""

@@ -70,9 +70,18 @@ def finish(folder: Path, manifest: Manifest, save: Callable[[Path], None]) -> Ru
     return Run.open(folder)
 
 
+def write_run(
+    folder: Path, manifest: Manifest, save: Callable[[Path], None], overwrite: bool
+) -> Run:
+    """Make a run of weights that were trained elsewhere."""
+    check_free(folder, overwrite)
+    with claimed(folder, manifest, overwrite):
+        return finish(folder, manifest, save)
+
+
 def _differences(old: Manifest, new: Manifest) -> list[str]:
     before, after = (each.model_dump(exclude={"training"}) | each.training for each in (old, new))
-    return [key for key, value in after.items() if before.get(key) != value]
+    return [key for key in after | before if before.get(key) != after.get(key)]
 
 
 def _digest(folder: Path) -> str:

@@ -5,12 +5,14 @@ training that resumes from a checkpoint ends with the same weights. Several proc
 update's examples, so their number changes no setting.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from math import ceil, isfinite
 from pathlib import Path
 from random import Random
 from statistics import fmean
+from typing import NamedTuple
 
 import torch
 from pydantic import JsonValue
@@ -29,6 +31,15 @@ _WARMUP = 0.05
 _STEPS_BETWEEN_VALIDATIONS = 100
 
 
+class Descent(NamedTuple):
+    optimizer: Callable[[list[Tensor]], torch.optim.Optimizer]
+    #: The largest norm of an update's slopes.
+    clip: float
+
+
+ADAMW = Descent(partial(torch.optim.AdamW, weight_decay=0.01), clip=1.0)
+
+
 def fit(
     network: torch.nn.Module,
     loss: Loss,
@@ -37,13 +48,14 @@ def fit(
     training: Training,
     folder: Path,
     progress: Progress,
+    descent: Descent = ADAMW,
 ) -> dict[str, JsonValue]:
     team = Team.join(loss.device.type)
     parameters: list[Tensor] = [each for each in network.parameters() if each.requires_grad]
-    optimizer = torch.optim.AdamW(parameters, weight_decay=0.01)
+    optimizer = descent.optimizer(parameters)
     state = Checkpoint(folder / "checkpoint.pt", parameters, optimizer, team)
     state.load()
-    steps = training.epochs * ceil(len(train) / training.batch_size)
+    steps = training.updates(len(train))
     if state.step:
         log.info("Resuming from update %d of %d.", state.step, steps)
     half = training.precision == "bfloat16" or (
@@ -78,7 +90,7 @@ def fit(
         if not isfinite(total := sum(team.gather(own))):
             raise StoryplanError("Training diverged. Lower --learning-rate.")
         team.add_slopes(parameters)
-        torch.nn.utils.clip_grad_norm_(parameters, 1.0)
+        torch.nn.utils.clip_grad_norm_(parameters, descent.clip)
         optimizer.param_groups[0]["lr"] = training.peak_rate * _schedule(state.step, steps)
         optimizer.step()
         optimizer.zero_grad()

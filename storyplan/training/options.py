@@ -1,8 +1,11 @@
 """The settings of one training."""
 
-from typing import Literal
+from math import ceil
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
+
+from storyplan.errors import StoryplanError
 
 #: Where training and scoring cut a story, as Fan et al. do.
 MAX_WORDS = 1000
@@ -36,3 +39,12 @@ class Training(BaseModel):
     @property
     def peak_rate(self) -> float:
         return self.learning_rate or (1e-3 if self.method == "lora" else 5e-5)
+
+    def updates(self, examples: int) -> int:
+        return self.epochs * ceil(examples / self.batch_size)
+
+    def in_full(self) -> Self:
+        """These settings for a model that can take no adapter."""
+        if self.method == "lora" and "method" in self.model_fields_set:
+            raise StoryplanError("This model has new weights, so no adapter. Use --method full.")
+        return self.model_copy(update={"method": "full"})

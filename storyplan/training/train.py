@@ -80,6 +80,7 @@ def train(
     layouts = _layouts(stories, parsed, plugins, training, team, progress)
     valid_layouts = _layouts(valid, parsed, plugins, training, team, silent)
     texts = ([(s.level, s.text, s.end.name) for s in each] for each in layouts + valid_layouts)
+    tuned = backend.model_dump(mode="json", exclude_defaults=True)
     job = Manifest(
         model=before.model,
         revision=language_model.revision,
@@ -92,7 +93,8 @@ def train(
         options=before.options
         | {each.name: each.level_options() for chain in parsed for each in chain.decompositions},
         annotator=plugins.annotator if any(chain.needs for chain in parsed) else before.annotator,
-        training=training.model_dump(mode="json"),
+        training=training.model_dump(mode="json")
+        | {f"{backend.name}.{key}": value for key, value in tuned.items()},
         data={"stories": len(stories), "checksum": checksum(texts, 16)},
         earlier=[*before.earlier, before.model_dump(include=_HISTORY)] if run else [],
     )
