@@ -69,8 +69,12 @@ class ConvEngine(Engine):
     def __init__(self, network: Network) -> None:
         super().__init__()
         self._network = network
-        for layer in filter(parametrize.is_parametrized, list(network.modules())):
-            parametrize.remove_parametrizations(layer, "weight")
+        for layer in list(network.modules()):
+            if parametrize.is_parametrized(layer):
+                parametrize.remove_parametrizations(layer, "weight")
+            elif isinstance(layer, torch.nn.Linear):
+                # A few rows are multiplied sooner by a matrix that is stored by column.
+                layer.weight.data = layer.weight.data.T.contiguous().T
 
     @torch.inference_mode()
     def _logits(self, rows: Sequence[Row]) -> Floats:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
+import torch
 from pydantic import BaseModel
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
@@ -48,19 +49,21 @@ def save_stages(stages: Mapping[Task, Stage], folder: Path) -> None:
 
 def load_stages(folder: Path) -> dict[Task, Stage]:
     try:
-        stages = {
-            entry.task: Stage(
-                Network(entry.shape), PairCodec(Vocabulary(entry.source), Vocabulary(entry.target))
-            )
-            for entry in _Index.model_validate_json((folder / _INDEX).read_bytes()).stages
-        }
-        _together(stages).load_state_dict(load_file(folder / _WEIGHTS))
+        index = _Index.model_validate_json((folder / _INDEX).read_bytes())
+        with torch.device("meta"):  # Spares drawing weights that the file's would replace.
+            stages = {entry.task: _stage(entry) for entry in index.stages}
+        _together(stages).load_state_dict(load_file(folder / _WEIGHTS), assign=True)
     except (OSError, ValueError, RuntimeError, SafetensorError) as error:
         cause = str(error).partition("\n")[0].rstrip(".:")
         raise StoryplanError(
             f"Can't load {folder}: {cause}. Copy the run again, or upgrade storyplan."
         ) from error
     return stages
+
+
+def _stage(entry: _Entry) -> Stage:
+    codec = PairCodec(Vocabulary(entry.source), Vocabulary(entry.target))
+    return Stage(Network(entry.shape), codec)
 
 
 def _together(stages: Mapping[Task, Stage]) -> nn.Module:
