@@ -30,7 +30,9 @@ class Decoder:
 
     def generate(self, requests: Sequence[Request]) -> dict[Request, Segment]:
         """Write until a segment is finished. The others keep their place for the next call."""
-        self._open = {r: self._open.get(r) or _Writing(r, self._codec) for r in requests}
+        self._open = {
+            r: self._open.get(r) or _Writing(r, self._codec, self._engine) for r in requests
+        }
         finished: dict[Request, Segment] = {}
         while not finished:
             seen = {r.story: writing.visible(self._context) for r, writing in self._open.items()}
@@ -59,8 +61,8 @@ class _Writing:
     _guard: LoopGuard
     _guide: Guide
 
-    def __init__(self, request: Request, codec: Codec) -> None:
-        self._request, self._codec = request, codec
+    def __init__(self, request: Request, codec: Codec, engine: Engine) -> None:
+        self._request, self._codec, self._engine = request, codec, engine
         self._layout = _open_layout(request)
         self._before = codec.encode(self._layout)
         self._random = Random(request.seed)
@@ -148,7 +150,7 @@ class _Writing:
         return None
 
     def _start_from(self, text: str) -> None:
-        self._guide, self._settled = Guide(self._request, self._codec), text
+        self._guide, self._settled = Guide(self._request, self._codec, self._engine), text
         self._restart(self._codec.encode_text(text))
 
     def _restart(self, tokens: list[int]) -> None:

@@ -38,3 +38,8 @@ def draw(logits: Floats, sampling: Sampling, random: Random) -> int:
 def _pick(weights: Floats, random: Random) -> int:
     mass = weights.cumsum(dtype=float)
     return int(np.searchsorted(mass, random.random() * mass[-1], side="right"))
+
+
+def log_chances(logits: Floats) -> Floats:
+    shifted = logits - logits.max(-1, keepdims=True)
+    return np.asarray(shifted - np.log(np.exp(shifted).sum(-1, keepdims=True)))

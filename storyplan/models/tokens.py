@@ -24,7 +24,11 @@ from storyplan.segment import End, Layout, Segment
 FREE = -1
 
 _FOCUS_TOKENS = 12
-_WORD = re.compile(r" ?[a-z]{4,}")
+_SHORT_AND_COMMON = (
+    "all|am|an|and|any|are|as|at|be|but|by|can|did|do|don|for|get|got|had|has|he|her|him|his|how|if"
+    "|in|is|it|its|me|my|no|not|now|of|off|on|one|or|our|out|she|so|the|to|too|up|us|was|we|who|you"
+)
+_WORD = re.compile(rf" ?[a-z]{{4,}}| (?!(?:{_SHORT_AND_COMMON}|ent)\Z)[a-z]{{2,3}}")
 _UNWRITABLE = re.compile(r"[#\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -116,7 +120,7 @@ class Codec:
 
     @cached_property
     def words(self) -> set[int]:
-        """Tokens that are likely content words: not names, marks or the shortest words."""
+        """Tokens that are likely content words or their starts: no names, marks or placeholders."""
         return {token for token, text in self.writable.items() if _WORD.fullmatch(text)}
 
     @cached_property

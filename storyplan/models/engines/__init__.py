@@ -54,5 +54,12 @@ class Engine(ABC):
             row.advance(tokens)
         return self._logits(list(self._rows.values()))
 
+    def read(self, tokens: Sequence[int], count: int) -> Floats | None:
+        """Logits [count, vocabulary] after the last tokens of a short text that is no story's.
+
+        Guidance judges a phrase's fit by these, and does without where an engine gives none.
+        """
+        return None
+
     @abstractmethod
     def _logits(self, rows: Sequence[Row]) -> Floats: ...

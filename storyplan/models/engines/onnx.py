@@ -15,6 +15,10 @@ class OnnxEngine(Engine):
     def __init__(self, runtime: Runtime, focus: FocusAttention | None) -> None:
         super().__init__()
         self._runtime, self._focus = runtime, focus
+        self._aside = runtime.twin()
+
+    def read(self, tokens: Sequence[int], count: int) -> Floats:
+        return self._aside.read(tokens, count)
 
     def _logits(self, rows: Sequence[Row]) -> Floats:
         runtime, seated = self._runtime, self._seated(rows)

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
@@ -26,6 +27,11 @@ class _TorchEngine(Engine):
     @torch.inference_mode()
     def _logits(self, rows: Sequence[Row]) -> Floats:
         return self._forward(rows).float().cpu().numpy()
+
+    @torch.inference_mode()
+    def read(self, tokens: Sequence[int], count: int) -> Floats:
+        output = self._network(input_ids=self._tensor([tokens]), use_cache=False)
+        return np.asarray(output.logits[0, -count:].float().cpu())
 
     @abstractmethod
     def _forward(self, rows: Sequence[Row]) -> Tensor: ...

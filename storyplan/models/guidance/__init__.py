@@ -1,30 +1,37 @@
 """Guided realisation: a target is written at the first place where the model finds it likely.
 
 No token is boosted. A target is tried ahead of the text, and is kept only if all of its tokens and
-the end of its last word are likely enough there. That bar sinks as the target grows overdue, but
-has a floor: a phrase is rather left out than jammed in.
+the end of its last word are likely enough there, and if it fits the sentence. The bar sinks as the
+target grows overdue, but has a floor: a phrase is rather left out than jammed in.
 """
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from storyplan.models.base import Request
-from storyplan.models.engines import Floats
-from storyplan.models.guidance.agenda import Agenda
+from storyplan.models.engines import Engine, Floats
+from storyplan.models.guidance.agenda import Agenda, Offer
 from storyplan.models.guidance.attempt import Attempt, spellings
+from storyplan.models.guidance.fluency import Fluency
+from storyplan.models.sampling import log_chances
 from storyplan.models.tokens import Codec
+from storyplan.sentences import ends_on_sentence
 
 _TRIES = 3
 #: A model that copies from its plan will copy the same phrase again.
 _SAID_ALREADY = 2.0
-_WORD_END = 30.0
+#: As good as a ban, but it leaves a way out if other rules bar all else.
+_FIRM = 30.0
+#: How much lower the bar is for an overdue phrase that gets a sentence of its own.
+_OWN_SENTENCE = 3.0
+#: For each word after the last target. A text that has done its job only rambles.
+_LEAN_TO_END = 0.1
 
 
 class Guide:
-    def __init__(self, request: Request, codec: Codec) -> None:
-        self.agenda = Agenda(request.targets, request.min_words, request.max_words)
+    def __init__(self, request: Request, codec: Codec, engine: Engine) -> None:
+        self.agenda = Agenda(request)
         self._codec, self._strength = codec, request.sampling.guidance
+        self._fluency = Fluency(engine, codec, request.blank)
         #: What is to be tried at this place, the best last, and the place's own logits.
         self._attempts: list[Attempt] = []
         self._fork: Floats
@@ -41,34 +48,53 @@ class Guide:
             self._attempts = sorted(self._openings(logits, text), key=lambda a: a.margin)[-_TRIES:]
         else:
             attempt = self._attempts[-1]
-            attempt.advance(_log_chances(logits), self._ends_word)
-            if not attempt.margin > 0:
-                self._attempts.pop()
-            elif attempt.followers:
+            attempt.advance(log_chances(logits), self._ends_word)
+            if attempt.margin > 0 and not attempt.followers:
+                return None
+            self._attempts.pop()
+            if attempt.margin > 0 and self._fits(attempt, text):
                 self._attempts = []
-                # Not barred outright, in case other rules bar all of the followers.
-                logits[attempt.followers] += _WORD_END
+                logits[attempt.followers] += _FIRM
                 return attempt.tokens, logits
         if self._attempts:
             return None
         self._fork[self._said()] -= _SAID_ALREADY
+        self._fork[[self._codec.next, self._codec.stop]] += (
+            _LEAN_TO_END * self.agenda.words_since_done
+        )
         return [], self._fork
 
     def _openings(self, logits: Floats, text: str) -> Iterator[Attempt]:
         if not (offers := list(self.agenda.offers())):
             return
-        chances, codec = _log_chances(logits), self._codec
+        chances, codec = log_chances(logits), self._codec
         # No space is needed after a line break or an opening quotation mark.
         befores = [" "] if text[-1:].isalnum() else [" ", "\n"]
-        for target, bar in offers:
-            words = target.text.split()
+        for doubted, words, bar in self._wordings(offers, text):
             later = [spellings(codec, word, " ") for word in words[1:]]
             for before in befores if words and all(later) else ():
                 first = spellings(codec, words[0], before)
                 for token in {each[0] for each in first}:
                     cost = min(first[each] for each in first if each[0] == token)
                     if (margin := float(chances[token]) - self._strength * bar) > cost:
-                        yield Attempt([first, *later], token, margin)
+                        yield Attempt([first, *later], token, margin, doubted=doubted)
+
+    def _wordings(self, offers: list[Offer], text: str) -> Iterator[tuple[bool, list[str], float]]:
+        """Whether their fit is in doubt, the words to try, and their bar."""
+        for target, bar, is_overdue in offers:
+            words = target.text.split()
+            # A single word that the model finds likely is seldom out of place.
+            is_phrase = target.role == "phrase" and len(words) > 1
+            yield is_phrase, words, bar
+            if is_phrase and is_overdue and ends_on_sentence(text):
+                yield False, [*self._fluency.lead(target.text).split(), *words], bar - _OWN_SENTENCE
+
+    def _fits(self, attempt: Attempt, text: str) -> bool:
+        if not attempt.doubted or self._fluency.fits(self._codec.decode(attempt.tokens), text):
+            return True
+        # Or the model would write it there all the same.
+        self._fork[attempt.tokens[0]] -= _FIRM
+        return False
 
     def _said(self) -> list[int]:
         """The tokens that would start a phrase again. Names are meant to come back."""
@@ -78,8 +104,3 @@ class Guide:
 
     def _ends_word(self, pair: list[int]) -> bool:
         return not self._codec.decode(pair)[len(self._codec.decode(pair[:1])) :][:1].isalnum()
-
-
-def _log_chances(logits: Floats) -> Floats:
-    shifted = logits - logits.max()
-    return np.asarray(shifted - np.log(np.exp(shifted).sum()))

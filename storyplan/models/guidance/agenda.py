@@ -1,28 +1,38 @@
 """Which of a text's targets are still to come, and how pressing each is."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import NamedTuple
 
+from storyplan.models.base import Request
 from storyplan.targets import Target, find_target
 
 #: The log-probability that a target must have to be written: at once, and when it is overdue.
-_CALM, _PRESSED = -2.5, -7.0
+_CALM, _PRESSED = -2.5, -6.0
 #: Each target that waits before another raises the other's bar by this.
 _QUEUE_STEP = 0.5
 _OFFERED, _WATCHED = 5, 12
-#: In words. A target is overdue after its pace, and is given up after `_PATIENCE` more.
+#: In words. A paragraph's phrase is overdue after its pace. A long queue drops a phrase that is
+#: later still by `_PATIENCE`.
 _PACE, _PATIENCE = 20, 50
 #: A frame is a few words long, so a text that is this late has gone past the verb.
 _VERB_PACE, _VERB_PATIENCE = 3, 14
 #: In characters: more than any target spans.
 _LOOK_BACK = 160
+_WORD = re.compile(r"\S+")
+
+
+class Offer(NamedTuple):
+    target: Target
+    bar: float
+    is_overdue: bool = False
 
 
 class Agenda:
     """Phrases may overtake each other. Verbs keep their order, and their arguments are optional."""
 
-    def __init__(self, targets: Sequence[Target], min_words: int, max_words: int) -> None:
-        self._pending, self._least, self._most = list(targets), min_words, max_words
+    def __init__(self, request: Request) -> None:
+        self._request, self._pending = request, list(request.targets)
         self.met: list[Target] = []
         self._read = self._words = 0
         #: The word counts at the last target, and at the first ending that was refused since.
@@ -31,30 +41,36 @@ class Agenda:
 
     def read(self, text: str) -> None:
         """Take in the end of `text`, which has grown."""
-        for word in re.compile(r"\S+").finditer(text, self._read):
-            if not self._pending:
-                return
+        for word in _WORD.finditer(text, self._read) if self._request.targets else ():
             self._words += not word.start() or text[word.start() - 1].isspace()
             self._tick_off(text[max(0, word.end() - _LOOK_BACK) : word.end()], len(word[0]))
             self._read = word.end()
 
-    def offers(self) -> Iterator[tuple[Target, float]]:
+    def offers(self) -> Iterator[Offer]:
         """The targets that may come next, each with its bar."""
         urgency = 1 if self._refused is not None else min(1, self._waited / self._pace())
         bar, verbs = _CALM + urgency * (_PRESSED - _CALM), 0
         for place, target in enumerate(self._pending[:_OFFERED]):
             verbs += target.role == "verb"
             if target.role == "phrase":
-                yield target, bar + place * _QUEUE_STEP
+                yield Offer(target, bar + place * _QUEUE_STEP, urgency == 1)
             elif verbs <= 1:
-                yield target, bar if target.role == "verb" else _CALM + place * _QUEUE_STEP
+                yield Offer(target, bar if target.role == "verb" else _CALM + place * _QUEUE_STEP)
 
     def refuses_end(self) -> bool:
         """Asked when the model wants to end. It gets its way if holding it back brings nothing."""
-        if all(target.role == "argument" for target in self._pending):
+        if self._is_done:
             return False
         self._refused = self._words if self._refused is None else self._refused
         return self._words - self._refused < _PATIENCE
+
+    @property
+    def words_since_done(self) -> int:
+        return self._waited if self._is_done else 0
+
+    @property
+    def _is_done(self) -> bool:
+        return all(target.role == "argument" for target in self._pending)
 
     @property
     def _waited(self) -> int:
@@ -62,10 +78,13 @@ class Agenda:
 
     def _pace(self) -> float:
         """The words that the next target may take, so that the rest still fit."""
-        count = len(self._pending)
-        usual = _VERB_PACE if count and self._pending[0].role != "phrase" else _PACE
-        room = (self._most - self._moved) / (2 * count + 1)
-        return max(1, min(usual, room), (self._least - self._moved) / (2 * count + 1))
+        request, parts = self._request, 2 * len(self._pending) + 1
+        pace = (request.max_words - self._moved) / parts
+        if any(target.role != "phrase" for target in self._pending[:1]):
+            pace = min(pace, _VERB_PACE)
+        elif request.blank.paragraph is not None:
+            pace = min(pace, _PACE)
+        return max(1, pace, (request.min_words - self._moved) / parts)
 
     def _tick_off(self, tail: str, new: int) -> None:
         """Targets count if they end in the last `new` characters of `tail`."""

@@ -34,7 +34,10 @@ def spellings(codec: Codec, word: str, before: str) -> Spellings:
 class Attempt:
     """Follows the likeliest spelling, for as long as the whole stays above its bar."""
 
-    def __init__(self, words: Sequence[Spellings], first: int, margin: float) -> None:
+    def __init__(
+        self, words: Sequence[Spellings], first: int, margin: float, *, doubted: bool
+    ) -> None:
+        self.doubted = doubted
         self._words, self._spelt = list(words), (first,)
         self.tokens = [first]
         #: How far the log-probability so far lies above the bar.

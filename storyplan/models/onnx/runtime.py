@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Sequence
+from copy import copy
 from math import prod
 from mmap import ACCESS_COPY, mmap
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import onnxruntime
@@ -25,6 +26,15 @@ class Runtime:
         self._opening = np.frombuffer(conversion.opening, np.float32).reshape(
             self.facts.cache_shape
         )
+        self._clear()
+
+    def twin(self) -> Self:
+        """The same graphs over a cache of its own."""
+        twin = copy(self)
+        twin._clear()
+        return twin
+
+    def _clear(self) -> None:
         #: Keys and values, each (slots, heads, tokens, size).
         self._caches = [each[None].copy() for each in self._opening]
         self._bindings: dict[range, Any] = {}
@@ -80,10 +90,10 @@ class Runtime:
     def logits(self, states: Floats) -> Floats:
         return np.asarray(self._head.run(None, {"states": states})[0])
 
-    def read(self, tokens: Sequence[int]) -> Floats:
-        """The logits after each token of one text, from the opening on."""
+    def read(self, tokens: Sequence[int], count: int = 0) -> Floats:
+        """The logits after one text's last `count` tokens, or after all from the opening on."""
         self.reserve([0], len(tokens))
-        return self.logits(np.concatenate(self.extend(0, tokens, self.open(0, tokens))))
+        return self.logits(np.concatenate(self.extend(0, tokens, self.open(0, tokens)))[-count:])
 
     def _binding(self, slots: range) -> Any:
         if slots not in self._bindings:
