@@ -62,9 +62,9 @@ def main(legacy: str, stories: int) -> None:
         fairseq(
             "preprocess",
             "-s source -t target --srcdict source.txt --tgtdict target.txt --destdir bin "
-            "--trainpref pairs --testpref pairs --dataset-impl raw",
+            "--trainpref pairs --validpref pairs --testpref pairs",
         )
-        data = "bin -s source -t target --dataset-impl raw --cpu --num-workers 0"
+        data = "bin -s source -t target --cpu --num-workers 0"
         fairseq(
             "train",
             f"{data} -a fconv_self_att_wp --optimizer sgd --lr 1e-6 --batch-size 1 --max-update 1 "

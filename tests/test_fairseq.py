@@ -143,3 +143,18 @@ def test_an_import_asks_for_what_it_lacks(cli, work, tmp_path):
     imported(cli, work, moved, run, *more)
     assert Run.open(run).manifest.stages == ["planner"]
     assert "--overwrite" in imported(cli, work, fusion, run, code=1).stderr
+
+
+@pytest.mark.legacy
+def test_a_checkpoint_in_the_older_form_gives_the_same_run(cli, work, tmp_path, legacy_python):
+    """Early releases saved no zip file, kept their options as `args`, and added meters."""
+    script = (
+        "import sys, torch; from fairseq.logging import meters; new = torch.load(sys.argv[1]);"
+        "old = dict(args=new['cfg']['model'], model=new['model'], meter=meters.AverageMeter());"
+        "torch.save(old, sys.argv[2], _use_new_zipfile_serialization=False)"
+    )
+    files = {"new": work / "base/checkpoint_last.pt", "old": tmp_path / "old.pt"}
+    subprocess.run([legacy_python, "-c", script, *files.values()], check=True)
+    for name, file in files.items():
+        imported(cli, work, file, tmp_path / name)
+    assert Run.open(tmp_path / "old").weights.name == Run.open(tmp_path / "new").weights.name
