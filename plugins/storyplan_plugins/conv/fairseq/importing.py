@@ -88,7 +88,7 @@ def _first(saved: Checkpoint, base: str | Path | None) -> Checkpoint:
 
 def _dictionary_files(folder: Path, saved: Checkpoint) -> list[Path]:
     """A training that was not told the languages found them in its data's names: `train.A-B.*`."""
-    told = [saved.options.get(f"{side}_lang") for side in ("source", "target")]
+    told = [str(saved.options.get(f"{side}_lang")) for side in ("source", "target")]
     found = (path.name.split(".")[1].split("-") for path in sorted(folder.glob("*.*-*.*")))
     for languages in (told, *found):
         files = [folder / f"dict.{language}.txt" for language in languages]
