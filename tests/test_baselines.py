@@ -62,7 +62,7 @@ def test_psa_learns_to_write_of_the_place_that_only_its_encoder_sees(tmp_path, g
         return Record(prompt=f"{asked} {asked} {asked}", story=f"Mira painted the {told}.")
 
     stories = [story(each, each) for each in PLACES]
-    run = learnt(tmp_path, f"psa:{gpt2}", "direct", stories, epochs=150, learning_rate=3e-3)
+    run = learnt(tmp_path, f"psa:{gpt2}", "direct", stories, epochs=250, learning_rate=3e-3)
     writer = Writer(tmp_path, sampling=PLAIN, words=Words(1, 10))
     written = writer.complete([writer.draft(each.prompt) for each in stories], seed=0)
     assert [each.story for each in written] == [each.story for each in stories]

@@ -62,4 +62,6 @@ class PlotMachinesNetwork(Network):
         """The mean of the states that GPT-2, as it was before training, gives a paragraph."""
         tokens = self._codec.encode_text(paragraph) or [self._codec.stop]
         inputs = self._tensor(tokens[: self.gpt2.config.n_positions])[None]
-        return torch.as_tensor(self._reader.eval()(inputs, use_cache=False)[0][0].mean(0))
+        (states,) = self._reader.eval()(inputs, use_cache=False).last_hidden_state
+        # The mean is some 70 times as long as an embedding, which would derail GPT-2.
+        return normalize(states.mean(0), dim=0)

@@ -27,6 +27,8 @@ class PsaNetwork(Network):
             for weight in layer.linear2.parameters():
                 nn.init.zeros_(weight)
         self._encoder = nn.Sequential(*layers, nn.LayerNorm(width))
+        for weight in self._projections.parameters():  # Random keys would derail GPT-2.
+            nn.init.zeros_(weight)
 
     def divide(self, before: Layout, segment: Segment) -> tuple[Layout, Condition]:
         source = [each for each in before if not each.prose]
