@@ -123,12 +123,13 @@ def test_cached_steps_in_any_batch_give_the_states_of_one_pass(gpt2, architectur
 
 
 @torch.no_grad()
-def test_a_new_plotmachines_reads_a_first_paragraph_as_gpt2_does(gpt2):
+def test_a_new_plotmachines_reads_a_first_paragraph_as_gpt2_does(gpt2, caplog):
     original = AutoModel.from_pretrained(gpt2)
     network = PlotMachinesNetwork(original, Codec(tiny_tokenizer())).eval()
     _, condition = network.divide([Segment("prompt", "A key.")], Segment("story", prose=True))
     states = network([Row([5, 9, 7], cache=network.start(condition))])
     torch.testing.assert_close(states, original(torch.tensor([[5, 9, 7]]))[0][0])
+    assert "never updates its memory" in caplog.text
 
 
 def test_mistakes_are_explained(tmp_path, gpt2, base):

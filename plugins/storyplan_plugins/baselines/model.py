@@ -80,8 +80,7 @@ class ConditionedModel(LanguageModel):
         folder: Path,
         progress: Progress,
     ) -> dict[str, JsonValue]:
-        if training.method != "full":
-            raise StoryplanError("This baseline trains every weight. Add --method full.")
+        training = training.in_full()
         torch.manual_seed(training.seed)
         self._trained = self._trained or self._new_network()
         base, conditions = self._base, list[Condition]()

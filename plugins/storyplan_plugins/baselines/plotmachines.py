@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from storyplan import Segment
-from storyplan.toolkit import Codec, Layout, Row
+from storyplan.toolkit import Codec, Layout, Row, log
 from storyplan_plugins.baselines.network import Cache, Condition, Network, new_counts
 
 #: The memory's slots for the state of the story, beside one for each token of the outline.
@@ -30,9 +30,16 @@ class PlotMachinesNetwork(Network):
         self._answers = nn.ModuleList(nn.Linear(width, width) for _ in gpt2.h)
         for weight in self._answers.parameters():  # So that training starts from GPT-2's text.
             nn.init.zeros_(weight)
+        self._has_warned = False
         self._vector = lru_cache(_VECTORS_KEPT)(self._read)
 
     def divide(self, before: Layout, segment: Segment) -> tuple[Layout, Condition]:
+        if segment.prose and segment.paragraph is None and not self._has_warned:
+            self._has_warned = True
+            log.warning(
+                "With no interleaved plan, PlotMachines takes a story for one paragraph, and never "
+                "updates its memory. Add discourse to the stages."
+            )
         outline = [each for each in before if not each.prose and each.paragraph is None]
         own = [e for e in before if e.paragraph is not None and e.paragraph == segment.paragraph]
         paragraphs = [self._vector(each.text.strip()) for each in before if each.prose]

@@ -11,7 +11,7 @@ from storyplan_plugins.legacy import VARIABLE, build, default_folder
 @click.command()
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path), required=False)
 def main(folder: Path | None) -> None:
-    """Build the environment for fairseq and AllenNLP (2.4 GB), and print its interpreter.
+    """Build the environment for fairseq and AllenNLP (2.5 GB), and print its interpreter.
 
     FOLDER is by default in your user data folder, where storyplan looks for it.
     """
