@@ -10,6 +10,7 @@ from storyplan.authoring.scaffold import new_plugin
 from storyplan.cache import Cache, source_checksum
 from storyplan.cast import Character, read_cast
 from storyplan.chain import Chain
+from storyplan.chat.transport import ChatModel, Message, Question, Reply
 from storyplan.component import Component, HubModel
 from storyplan.corpus import Corpus
 from storyplan.decomposition import Decomposition, EntityLevel, InterleavedPlan, Kind, Plan, Ratio
@@ -49,6 +50,7 @@ __all__ = [
     "Cache",
     "Chain",
     "Character",
+    "ChatModel",
     "Comparison",
     "Component",
     "Corpus",
@@ -64,14 +66,17 @@ __all__ = [
     "Kind",
     "LanguageModel",
     "Mention",
+    "Message",
     "Metric",
     "Plan",
     "Planner",
     "Plugins",
+    "Question",
     "Ratio",
     "Ratios",
     "Realizer",
     "Record",
+    "Reply",
     "Request",
     "Row",
     "Run",

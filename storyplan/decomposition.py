@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from pydantic import Field, JsonValue
 
@@ -47,6 +47,10 @@ class Decomposition(Component):
         """The options that shape the level, which a run remembers."""
         return self.model_dump(mode="json", exclude=STAGE_OPTIONS)
 
+    def for_example(self) -> Self:
+        """As it abstracts the one short story that a chat model is shown."""
+        return self
+
 
 class Plan(Decomposition, Abstractor):
     """A level that is written whole, before the story."""
@@ -59,6 +63,8 @@ class Plan(Decomposition, Abstractor):
     max_words: ClassVar[int] = 600
     #: For a plan that grows with its story: its words for each of the story's. `--words` scales it.
     proportion: ClassVar[float | None] = None
+    #: What messages call the head that `focus` asks for.
+    focus_name: ClassVar[str] = "its attention head"
 
     @property
     def kind(self) -> Kind:
@@ -77,6 +83,10 @@ class Plan(Decomposition, Abstractor):
         """What a person typed, in the level's grammar. Raise `StoryplanError` on a slip."""
         return text.strip()
 
+    def check(self, text: str) -> None:
+        """Raise `StoryplanError` to have a chat model try again. It is told the message."""
+        self.parse(text)
+
     def repair(self, text: str) -> str:
         """What a model wrote, in the level's grammar."""
         return self.parse(text)
@@ -93,7 +103,7 @@ class Plan(Decomposition, Abstractor):
 class InterleavedPlan(Plan):
     """A level with one line for each of `story.paragraphs`, written just before its paragraph.
 
-    `parse`, `repair` and `targets` get one line at a time.
+    `parse`, `check`, `repair` and `targets` get one line at a time.
     """
 
     one_line = True

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import TypeVar
 
 from storyplan.chain import Chain, Stages
+from storyplan.chat.choice import chat_model, limits, takes_instructions
 from storyplan.component import Component
 from storyplan.decomposition import DEFAULT_FILLER
 from storyplan.errors import StoryplanError, log, unknown
-from storyplan.models.base import Ability, LanguageModel, backend_for
+from storyplan.models.base import Ability, Backend, LanguageModel, backend_for
 from storyplan.registry import Plugins
 from storyplan.run import Run, Stage
 from storyplan.stages import EntityFiller, Planner, Realizer
@@ -51,6 +52,7 @@ class Pipelines:
         self._runs = {run.folder.resolve(): run} if run.folder else {}
         self._pipelines: dict[str, Pipeline] = {}
         self._models: dict[Run, LanguageModel] = {}
+        self._instructed: dict[Run, bool] = {}
 
     def chain(self, stages: Stages) -> Chain:
         trained = self.run.manifest.options.keys() - self.plugins.classes.keys()
@@ -72,9 +74,32 @@ class Pipelines:
     def model(self, run: Run) -> LanguageModel:
         if run not in self._models:
             spec, revision = run.manifest.model, run.manifest.revision
-            backend = backend_for(spec, self.plugins, self.ability)
-            self._models[run] = backend.load(spec, revision, run.weights, self._device)
+            model = self._backend(run).load(spec, revision, run.weights, self._device)
+            is_instructed = self._is_instructed(run)
+            self._models[run] = chat_model(model, spec, self.plugins) if is_instructed else model
         return self._models[run]
+
+    def caveats(self, pipeline: Pipeline) -> Iterator[str]:
+        """What its models can't do, or were not trained for."""
+        for run in pipeline.runs:
+            if self._is_instructed(run):
+                plans = [p for p in pipeline.chain.all_plans if pipeline.planners[p.name] is run]
+                yield from limits(run, self._backend(run), plans)
+            else:
+                yield from _mismatches(run, pipeline.chain)
+
+    def _backend(self, run: Run) -> Backend:
+        backend = backend_for(run.manifest.model, self.plugins, self.ability)
+        backend.check(run.manifest.model)
+        return backend
+
+    def _is_instructed(self, run: Run) -> bool:
+        """A run has learnt the layout, and scores are always of the layout."""
+        if run not in self._instructed:
+            is_bare = run.folder is None and self.ability == "generate"
+            backend = self._backend(run)
+            self._instructed[run] = is_bare and takes_instructions(run.manifest.model, backend)
+        return self._instructed[run]
 
     def _assemble(self, chain: Chain) -> Pipeline:
         realizers = {each.realizer for each in chain.decompositions if each.realizer}
@@ -88,10 +113,8 @@ class Pipelines:
             self._stage(Realizer, "realizer", next(iter(realizers), None)),
             filler_of(chain, self.plugins),
         )
-        for run in pipeline.runs:
-            backend_for(run.manifest.model, self.plugins, self.ability)
-            for warning in mismatches(run, chain):
-                log.warning("%s", warning)
+        for warning in self.caveats(pipeline):
+            log.warning("%s", warning)
         return pipeline
 
     def _stage(self, kind: type[S], stage: Stage, choice: str | None) -> S | Run:
@@ -117,7 +140,7 @@ def filler_of(chain: Chain, plugins: Plugins) -> EntityFiller | None:
     return plugins.get(EntityFiller, level.filler or DEFAULT_FILLER).serving(level)
 
 
-def mismatches(run: Run, chain: Chain) -> Iterator[str]:
+def _mismatches(run: Run, chain: Chain) -> Iterator[str]:
     """How the chain differs from what the run was trained on."""
     manifest = run.manifest
     if str(chain) not in manifest.chains:

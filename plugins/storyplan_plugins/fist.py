@@ -7,6 +7,7 @@ from pydantic import Field
 
 from storyplan import Component, InterleavedPlan, Kind, Ratio, Story, Target, hookimpl
 from storyplan_plugins.phrases import (
+    check_phrases,
     join_phrases,
     key_phrases,
     phrase_targets,
@@ -43,6 +44,9 @@ class Fist(InterleavedPlan):
 
     def parse(self, text: str) -> str:
         return join_phrases(split_phrases(text))
+
+    def check(self, text: str) -> None:
+        check_phrases(text, PHRASE_WORDS)
 
     def repair(self, text: str) -> str:
         most = None if self.layout == "prepend" else MOST_PHRASES

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from storyplan import Component, Plan, Story, Target, hookimpl
 from storyplan_plugins.phrases import (
+    check_phrases,
     join_phrases,
     key_phrases,
     phrase_targets,
@@ -33,6 +34,9 @@ class Keyword(Plan):
 
     def parse(self, text: str) -> str:
         return join_phrases(split_phrases(text))
+
+    def check(self, text: str) -> None:
+        check_phrases(text, self.phrase_words)
 
     def repair(self, text: str) -> str:
         return join_phrases(repair_phrases(text, self.phrase_words)[: self.phrases])

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from storyplan import Target
+from storyplan import StoryplanError, Target
 from storyplan_plugins.stop_words import STOP_WORDS
 
 _LETTERS = r"[^\W_]+(?:[\u0300-\u036f]+[^\W_]*)*"
@@ -58,6 +58,12 @@ def phrase_targets(text: str) -> list[Target]:
         parts = map(" ".join, _runs(phrase)) if is_sentence else [phrase]
         targets += map(Target, dict.fromkeys(parts))
     return targets
+
+
+def check_phrases(text: str, max_words: int) -> None:
+    """Refuse prose. A few words too many are for `repair_phrases`."""
+    if len(text.split()) > 2 * max_words * len(split_phrases(text)):
+        raise StoryplanError(f"It must be phrases of up to {max_words} words, between semicolons.")
 
 
 def repair_phrases(text: str, max_words: int) -> list[str]:

@@ -62,7 +62,7 @@ def _corpus(source: str | None, **columns: Any) -> Corpus | None:
 @click.option(
     "--run", multiple=True, metavar="DIR", help="A run; repeat it. [default: the starter]"
 )
-@click.option("--model", metavar="SPEC", help="A model as it comes, or the base to train from.")
+@options.model_option("A model as it comes, or the base to train from.")
 @click.option(
     "--train-stories",
     type=click.IntRange(1),

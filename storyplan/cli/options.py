@@ -24,6 +24,8 @@ Decorator = Callable[[Command], Command]
 
 INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FILE_NAME = re.compile(r"\S{1,200}\.\w+")
+#: Where in click's `meta` that option waits for the plugins to be built.
+_BASE_URL = "storyplan.base_url"
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -79,11 +81,22 @@ def fields_of(model: type[BaseModel], name: str) -> Decorator:
 def _plugins(
     plugin: tuple[Path, ...], settings: tuple[str, ...], annotator: str | None = None
 ) -> Plugins:
+    settings += _base_url_setting(plugin)
     for setting in settings:
         if "=" not in setting:
             raise StoryplanError(f"--set {setting} has no value. Write NAME.OPTION=VALUE.")
     pairs = (setting.split("=", 1) for setting in settings)
     return Plugins(plugin, {key.strip(): value for key, value in pairs}, annotator)
+
+
+def _base_url_setting(files: tuple[Path, ...]) -> tuple[str, ...]:
+    context = click.get_current_context()
+    if (url := context.meta.get(_BASE_URL)) is None:
+        return ()
+    name = (context.params["model"] or "").partition(":")[0]
+    if not (backend := Plugins(files).classes.get(name)) or "base_url" not in backend.model_fields:
+        raise StoryplanError("--base-url is for a server's model. Give --model openai:NAME.")
+    return (f"{name}.base_url={url}",)
 
 
 _plugin_options = together(
@@ -141,9 +154,28 @@ limit_option = click.option(
 )
 device_option = click.option("--device", default="auto", help="cpu, cuda, cuda:1, mps, …")
 
+
+def _keep_base_url(context: click.Context, option: click.Parameter, url: str | None) -> None:
+    context.meta[_BASE_URL] = url
+
+
+def model_option(help: str) -> Decorator:
+    """`--model`, and `--base-url`, which sets the option `base_url` of that model's back end."""
+    return together(
+        click.option("--model", metavar="SPEC", help=help),
+        click.option(
+            "--base-url",
+            metavar="URL",
+            callback=_keep_base_url,
+            expose_value=False,
+            help="The server of an openai:NAME model.",
+        ),
+    )
+
+
 model_options = together(
     click.option("--run", metavar="DIR", help="A trained run. [default: the starter]"),
-    click.option("--model", metavar="SPEC", help="A Hugging Face name or folder, as it comes."),
+    model_option("A Hugging Face name or folder, as it comes, or openai:NAME."),
     device_option,
 )
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from storyplan.evaluation.entrants import Entrant
 from storyplan.evaluation.material import Material
 from storyplan.evaluation.outside import gist, prompt_gist
-from storyplan.pipeline import mismatches
 from storyplan.record import Record
 from storyplan.run import STARTER, Run
 from storyplan.shards.quiet import quiet
@@ -17,8 +16,7 @@ _OPENING_CHARACTERS = 300
 def unfairness(entrants: Sequence[Entrant], material: Material) -> Iterator[str]:
     trials = [entrant.trials[0] for entrant in entrants]
     for trial in trials:
-        for run in trial.pipeline.runs:
-            yield from mismatches(run, trial.chain)
+        yield from trial.pipelines.caveats(trial.pipeline)
     if trials:
         yield from _unequal_training(entrants)
     runs = {run for trial in trials for run in trial.pipeline.runs}

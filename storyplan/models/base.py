@@ -24,6 +24,10 @@ DEFAULT_REVISION = "93efa2f097d58c2a74874c7e644dbc9b0cee75a2"
 #: Loads every model whose spec names no other back end.
 DEFAULT_BACKEND = "hf"
 NOT_A_NUMBER = "The model's output is not a number, so its weights are damaged. Replace them."
+_INSTEAD = {
+    "fit": " Train another model.",
+    "score": " Choose --metrics that read written stories, or another model.",
+}
 
 
 class Sampling(BaseModel):
@@ -43,8 +47,15 @@ class Sampling(BaseModel):
 
     def for_plans(self) -> Self:
         """Plans are made of rare words. Kept to likely tokens, a planner can only copy itself."""
-        wider = {"temperature": 0.95, "top_k": 0, "top_p": 0.92}
-        return self.model_copy(update=wider | self.model_dump(exclude_unset=True))
+        return self._with_defaults(temperature=0.95, top_k=0, top_p=0.92)
+
+    def for_instructed_plans(self) -> Self:
+        """A model that has seen the grammar only once strays from it among unlikely tokens."""
+        return self._with_defaults(temperature=0.6)
+
+    def _with_defaults(self, **defaults: float) -> Self:
+        settings = defaults | self.model_dump(exclude_unset=True)
+        return self.model_construct(set(self.model_fields_set), **settings)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +118,11 @@ class Backend(Component):
     """Loads the models whose spec is `NAME` or `NAME:ANYTHING`."""
 
     abilities: ClassVar[frozenset[Ability]]
+    #: Whether `load` returns a `ChatModel`.
+    chats: ClassVar[bool] = False
+
+    def check(self, spec: str) -> None:
+        """Raise `StoryplanError` for what would stop `load`, before any work is done."""
 
     @abstractmethod
     def load(
@@ -121,5 +137,6 @@ def backend_for(spec: str, plugins: Plugins, ability: Ability) -> Backend:
     backend = plugins.get(Backend, prefix if prefix in plugins.names(Backend) else DEFAULT_BACKEND)
     if ability not in backend.abilities:
         can = " and ".join(sorted(backend.abilities))
-        raise StoryplanError(f"The model {spec} can't {ability}. It can only {can}.")
+        fix = _INSTEAD.get(ability, "")
+        raise StoryplanError(f"The model {spec} can't {ability}. It can only {can}.{fix}")
     return backend

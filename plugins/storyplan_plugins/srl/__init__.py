@@ -4,22 +4,37 @@ from collections.abc import Mapping
 
 from pydantic import Field
 
-from storyplan import Component, Frame, Plan, Ratio, Story, Target, hookimpl
+from storyplan import (
+    Component,
+    Frame,
+    Plan,
+    Ratio,
+    Story,
+    StoryplanError,
+    Target,
+    find_placeholders,
+    hookimpl,
+)
 from storyplan_plugins.srl import grammar
 from storyplan_plugins.srl.wording import argument_text, verb_text
 
 _CORE = [f"ARG{number}" for number in range(6)]
 #: A shortened argument has lost its articles, and perhaps an adjective or two.
 _DROPPED_WORDS = 3
+#: As in "gave up not".
+_MOST_VERB_WORDS = 3
+_MOST_USUAL_FIELDS = 5
+_JOINING_WORDS = {"a", "an", "and", "at", "but", "for", "in", "its", "of", "on", "or", "the", "to"}
 
 
 class Srl(Plan):
-    """A line for each sentence: its frames, such as `opened | Mira | door`, between semicolons."""
+    """A line for each sentence: its frames, each `verb | subject | object`, between semicolons."""
 
     name = "srl"
     needs = ("sentences", "tags", "frames")
     max_words = 1500
     proportion = 0.85
+    focus_name = "verb attention"
 
     auxiliaries: bool = Field(False, description='Give frames to the likes of "had" in "had left"')
     argument_words: int = Field(
@@ -42,6 +57,10 @@ class Srl(Plan):
 
     def parse(self, text: str) -> str:
         return grammar.write(grammar.read(text))
+
+    def check(self, text: str) -> None:
+        if not all(_is_plausible(frame) for sentence in grammar.read(text) for frame in sentence):
+            raise StoryplanError("Each frame must be a verb and then its arguments, between bars.")
 
     def repair(self, text: str) -> str:
         return grammar.write(grammar.read(text, strict=False))
@@ -70,6 +89,14 @@ class Srl(Plan):
         core = sorted((a for a in frame.arguments if a.label_ in _CORE), key=lambda a: a.label_)
         arguments = (argument_text(each, story, self.argument_words) for each in core)
         return [verb_text(frame, story, self.negation), *filter(None, arguments)]
+
+
+def _is_plausible(frame: grammar.Fields) -> bool:
+    """Prose parses as one long verb, and so does a sentence with a bar between all its words."""
+    verb = frame[0].lower().split()
+    is_verb = len(verb) <= _MOST_VERB_WORDS and not find_placeholders(verb[0])
+    fields = {verb[0], *map(str.lower, frame)}
+    return is_verb and len(frame) <= _MOST_USUAL_FIELDS and fields.isdisjoint(_JOINING_WORDS)
 
 
 def _is_minor(frame: Frame) -> bool:

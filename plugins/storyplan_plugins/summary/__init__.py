@@ -1,6 +1,6 @@
 """The summary baseline of Fan et al. (2019)."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field, JsonValue
 
@@ -28,6 +28,10 @@ class Summary(Plan):
     def level_options(self) -> dict[str, JsonValue]:
         # A run may move to a machine with other devices.
         return {key: value for key, value in super().level_options().items() if key != "device"}
+
+    def for_example(self) -> Self:
+        # One example is not worth fetching and loading a large model.
+        return self.model_copy(update={"method": "extractive", "sentences": min(self.sentences, 3)})
 
     def hub_models(self) -> list[HubModel]:
         return [HubModel(self.model)] if self.method == "abstractive" else []

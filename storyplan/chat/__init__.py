@@ -1,0 +1,1 @@
+"""Writing with a model that was never trained on a chain, by instructions and an example."""
