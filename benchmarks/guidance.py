@@ -1,6 +1,6 @@
 """How well the starter follows the plans of human stories, and what that costs its prose.
 
-python -m benchmarks.guidance WRITINGPROMPTS FOLDER [--stories 100] [--guidance 1]
+python -m benchmarks.guidance WRITINGPROMPTS FOLDER [CHAIN ...] [--stories 100] [--guidance 1]
 
 FOLDER gets the stories, to be read. Those that it already has are not written again.
 """
@@ -105,12 +105,15 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Corpus)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("chains", nargs="*", metavar="CHAIN", help=", ".join(CHAINS))
     parser.add_argument("--stories", type=int, default=100)
     parser.add_argument("--guidance", type=float, default=1)
     parser.add_argument("--no-judge", action="store_true")
     given = parser.parse_args()
     human = list(select(given.corpus, "valid", given.stories, HUMAN_WORDS))
-    rows = {"human": human} | {c: written(human, c, given.guidance, given.folder) for c in CHAINS}
+    rows = {"human": human}
+    for name in given.chains or CHAINS:
+        rows[name] = written(human, name, given.guidance, given.folder)
     for name, stories in rows.items():
         words = sum(len((each.story or "").split()) for each in stories) / len(stories)
         line = f"{name:8}{words:5.0f} words {sum(map(loops, stories)):3} loop"

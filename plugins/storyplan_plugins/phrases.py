@@ -52,7 +52,7 @@ def split_phrases(text: str) -> list[str]:
 
 def phrase_targets(text: str) -> list[Target]:
     """A typed sentence asks for its runs of content words, and leaves the grammar to the text."""
-    targets = []
+    targets: list[Target] = []
     for phrase in split_phrases(text):
         is_sentence = len(phrase.split()) > _LONGEST_PHRASE or phrase.endswith((".", "!", "?"))
         parts = map(" ".join, _runs(phrase)) if is_sentence else [phrase]

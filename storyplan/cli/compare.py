@@ -29,7 +29,8 @@ _WHAT_IS_COMPARED = ("corpus", "chains", "run", "model", "stories", "plans", "tr
 _TRAINING: dict[str, Any] = {
     key: (field.annotation, field)
     for key, field in Training.model_fields.items()
-    if key in ("method", "rank", "epochs", "batch_size", "learning_rate", "precision")
+    if key
+    in ("method", "rank", "epochs", "batch_size", "learning_rate", "precision", "learn_prompts")
 }
 
 

@@ -17,12 +17,12 @@ from storyplan.models.tokens import Codec
 from storyplan.sentences import ends_on_sentence
 
 _TRIES = 3
-#: A model that copies from its plan will copy the same phrase again.
-_SAID_ALREADY = 2.0
+#: A model that copies from its plan will copy the same phrase again, or run ahead to a later verb.
+_OUT_OF_TURN = 2.5
 #: As good as a ban, but it leaves a way out if other rules bar all else.
 _FIRM = 30.0
 #: How much lower the bar is for an overdue phrase that gets a sentence of its own.
-_OWN_SENTENCE = 3.0
+_OWN_SENTENCE = 2.0
 #: For each word after the last target. A text that has done its job only rambles.
 _LEAN_TO_END = 0.1
 
@@ -58,7 +58,7 @@ class Guide:
                 return attempt.tokens, logits
         if self._attempts:
             return None
-        self._fork[self._said()] -= _SAID_ALREADY
+        self._fork[self._out_of_turn()] -= _OUT_OF_TURN
         self._fork[[self._codec.next, self._codec.stop]] += (
             _LEAN_TO_END * self.agenda.words_since_done
         )
@@ -96,10 +96,11 @@ class Guide:
         self._fork[attempt.tokens[0]] -= _FIRM
         return False
 
-    def _said(self) -> list[int]:
-        """The tokens that would start a phrase again. Names are meant to come back."""
-        phrases = (each.text.split() for each in self.agenda.met if each.role == "phrase")
-        firsts = (self._codec.encode_text(f" {words[0].lower()}") for words in phrases)
+    def _out_of_turn(self) -> list[int]:
+        """The first tokens of used phrases and later verbs. Names are meant to come back."""
+        said = [each for each in self.agenda.met if each.role == "phrase"]
+        words = (each.text.lower().partition(" ")[0] for each in said + self.agenda.premature())
+        firsts = (self._codec.encode_text(f" {word}") for word in words)
         return [tokens[0] for tokens in firsts if tokens and tokens[0] in self._codec.words]
 
     def _ends_word(self, pair: list[int]) -> bool:

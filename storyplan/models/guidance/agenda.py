@@ -7,16 +7,20 @@ from typing import NamedTuple
 from storyplan.models.base import Request
 from storyplan.targets import Target, find_target
 
-#: The log-probability that a target must have to be written: at once, and when it is overdue.
+#: The log-probability that a target must have to be written: at once, and after its pace.
 _CALM, _PRESSED = -2.5, -6.0
+#: A verb that is left out puts the text out of step with all later frames.
+_VERB_PRESSED = -7.5
 #: Each target that waits before another raises the other's bar by this.
 _QUEUE_STEP = 0.5
+#: After this many times its pace, a phrase may get a sentence of its own.
+_OVERDUE = 1.5
 _OFFERED, _WATCHED = 5, 12
-#: In words. A paragraph's phrase is overdue after its pace. A long queue drops a phrase that is
-#: later still by `_PATIENCE`.
-_PACE, _PATIENCE = 20, 50
+#: In words. The pace is the time that a paragraph's phrase may take. A long queue drops a phrase
+#: that is later by `_PATIENCE`.
+_PACE, _PATIENCE = 20, 40
 #: A frame is a few words long, so a text that is this late has gone past the verb.
-_VERB_PACE, _VERB_PATIENCE = 3, 14
+_VERB_PACE, _VERB_PATIENCE = 3, 16
 #: In characters: more than any target spans.
 _LOOK_BACK = 160
 _WORD = re.compile(r"\S+")
@@ -48,14 +52,24 @@ class Agenda:
 
     def offers(self) -> Iterator[Offer]:
         """The targets that may come next, each with its bar."""
-        urgency = 1 if self._refused is not None else min(1, self._waited / self._pace())
-        bar, verbs = _CALM + urgency * (_PRESSED - _CALM), 0
+        lateness = self._waited / self._pace() if self._refused is None else _OVERDUE
+        bar, verb_bar = (
+            _CALM + min(1, lateness) * (low - _CALM) for low in (_PRESSED, _VERB_PRESSED)
+        )
+        is_overdue, verbs = lateness >= _OVERDUE, 0
         for place, target in enumerate(self._pending[:_OFFERED]):
             verbs += target.role == "verb"
             if target.role == "phrase":
-                yield Offer(target, bar + place * _QUEUE_STEP, urgency == 1)
+                yield Offer(target, bar + place * _QUEUE_STEP, is_overdue)
             elif verbs <= 1:
-                yield Offer(target, bar if target.role == "verb" else _CALM + place * _QUEUE_STEP)
+                yield Offer(
+                    target, verb_bar if target.role == "verb" else _CALM + place * _QUEUE_STEP
+                )
+
+    def premature(self) -> list[Target]:
+        """The verbs that the text would reach by skipping the one that is due."""
+        verbs = [each for each in self._pending[:_WATCHED] if each.role == "verb"]
+        return [each for each in verbs[1:] if not find_target(each, verbs[0].text)]
 
     def refuses_end(self) -> bool:
         """Asked when the model wants to end. It gets its way if holding it back brings nothing."""
@@ -91,7 +105,7 @@ class Agenda:
         roles, verbs = set(), 0
         for target in self._pending[:_WATCHED]:
             verbs += target.role == "verb"
-            is_early = target.role != "phrase" and verbs > 1 + self._waited // (2 * _VERB_PACE)
+            is_early = target.role != "phrase" and verbs > 1 + 2 * self._waited // _VERB_PATIENCE
             if target.role in roles or is_early:
                 continue
             if any(end > len(tail) - new for _, end in find_target(target, tail)):

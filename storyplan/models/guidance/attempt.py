@@ -13,7 +13,7 @@ from storyplan.models.tokens import Codec
 Spellings = Mapping[tuple[int, ...], float]
 
 #: Another form of a word may be another word: "leave" for "left".
-_INFLECTED = 1.5
+_INFLECTED = 2.0
 #: Longer phrases are less likely wherever they stand.
 _ALLOWED_PER_WORD = 0.7
 _FOLLOWERS = 40
@@ -57,7 +57,7 @@ class Attempt:
                 onward, leaving = [best[0]], float(chances[best[0]])
             else:
                 likely = np.argpartition(-chances, min(_FOLLOWERS, len(chances) - 1))[:_FOLLOWERS]
-                onward = [int(each) for each in likely if ends_word([self.tokens[-1], each])]
+                onward = [int(each) for each in likely if ends_word([self.tokens[-1], int(each)])]
                 leaving = float(np.logaddexp.reduce(chances[onward]))
             if token is None or leaving >= staying:
                 self.margin += leaving - word[self._spelt]

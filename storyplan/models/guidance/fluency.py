@@ -14,9 +14,9 @@ from storyplan.segment import End, Segment
 from storyplan.sentences import sentence_spans
 
 #: Nearly any phrase can open a sentence after one of these.
-_LEADS = ("", "The", "I")
+_LEADS = ("", "The", "A", "I", "He")
 #: In nats: how much less likely than after its best lead a phrase may be.
-_TOLERANCE = 2.5
+_TOLERANCE = 1.0
 _SENTENCE_WORDS = 12
 
 
