@@ -25,6 +25,7 @@ from storyplan.evaluation.statistics import statistics
 from storyplan.evaluation.trial import Costs, Trial
 from storyplan.evaluation.votes import count_votes
 from storyplan.evaluation.writing import Writing
+from storyplan.generation.editor import Choice, Editor
 from storyplan.generation.filling import fill
 from storyplan.generation.words import Words
 from storyplan.generation.writer import Writer
@@ -51,12 +52,14 @@ __all__ = [
     "Chain",
     "Character",
     "ChatModel",
+    "Choice",
     "Comparison",
     "Component",
     "Corpus",
     "Cost",
     "Costs",
     "Decomposition",
+    "Editor",
     "End",
     "EntityFiller",
     "EntityLevel",

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 _MARKS = re.compile(r"[\\`*_\[\]<>|&#~$]")
 #: What would start a list, a rule or an underline.
-_BLOCK = re.compile(r"\A(\d*)((?<=\d)[.)]|(?<!\d)[-+=:])")
+_BLOCK = re.compile(r"\A(\d*)((?<=\d)[.)](?!\d)|(?<!\d)[-+=:])")
 
 
 def escaped(text: str) -> str:

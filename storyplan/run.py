@@ -7,6 +7,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
+from storyplan.cache import stamp
 from storyplan.errors import StoryplanError, validating
 from storyplan.storage import check_format, replacing
 
@@ -90,6 +91,10 @@ class Run:
         if self.folder is None:
             return f"model {self.manifest.model}"
         return "starter" if self.folder == STARTER else f"run {self.folder}"
+
+    def stamp(self) -> object:
+        """Changes whenever a file of the model does."""
+        return stamp([self.manifest.model, self.weights])
 
     @property
     def weights(self) -> Path | None:

@@ -15,7 +15,7 @@ def pipeline_identity(pipeline: Pipeline, pipelines: Pipelines) -> list[object]:
     runs = [
         (
             model_name(run, pipelines),
-            stamp([run.manifest.model, run.weights]),
+            run.stamp(),
             component_identity(backend_of(run, pipelines)),
         )
         for run in pipeline.runs

@@ -36,6 +36,7 @@ def signature(
         parts["words"] = f"{bench.words.least}:{bench.words.most}"
         parts["device"] = bench.hardware if trials else None
         parts["plans"] = ",".join(dict.fromkeys(trial.plans for trial in trials))
+        parts["guidance"] = f"{bench.sampling.guidance}" if trials else None
         parts |= {k: str(v) for k, v in bench.sampling.model_dump(exclude_unset=True).items()}
     components = [each for trial in trials for each in trial.pipeline.components]
     components += [backend_of(run, t.pipelines) for t in trials for run in t.pipeline.runs]

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from storyplan.cache import stamp
 from storyplan.chain import Chain, Stages
 from storyplan.errors import StoryplanError, unknown
 from storyplan.generation.batching import interleave
@@ -154,7 +153,7 @@ class _Writing(Job[tuple[Record, int], Record]):
 
     def identity(self) -> object:
         writer, run = self.writer, self.writer.pipelines.run
-        models = run.manifest, stamp([run.manifest.model, run.weights]), writer.device
+        models = run.manifest, run.stamp(), writer.device
         # A setting that was given holds for plans too, even if it equals the default.
         sampling = writer.sampling.model_dump(exclude_unset=True)
         options = sampling, writer.words, self.stop_after, self.seed, self.redo

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple
@@ -10,13 +9,13 @@ from itertools import zip_longest
 
 from storyplan.evaluation.comparison import Comparison
 from storyplan.evaluation.output.tables import Line, Table, tables
+from storyplan.markdown import escaped
 
 _WIDTH = 96
 _CSV_COLUMNS = (
     "name stages group metric value low high difference difference_low difference_high "
     "signature warnings"
 )
-_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&#~$]")
 _LATEX = str.maketrans(
     {
         **{mark: f"\\{mark}" for mark in "&%$#_{}"},
@@ -63,9 +62,6 @@ def as_csv(comparison: Comparison) -> str:
 
 
 def as_markdown(comparison: Comparison) -> str:
-    def escaped(text: str) -> str:
-        return _MARKDOWN.sub(r"\\\g<0>", " ".join(text.split()))
-
     def bullets(texts: Iterable[str]) -> str:
         return "\n".join(f"- {escaped(text)}" for text in texts)
 
@@ -113,7 +109,7 @@ def _no_formula(cell: object) -> object:
 
 
 def _tabular(table: Table) -> str:
-    def escaped(text: str) -> str:
+    def plain(text: str) -> str:
         return " ".join(text.split()).translate(_LATEX)
 
     def number(cell: str) -> str:
@@ -122,7 +118,7 @@ def _tabular(table: Table) -> str:
         return "--" if cell == "-" else f"${value}${small if interval else ''}"
 
     def row(line: Line) -> str:
-        label = r"\quad " * line.depth + escaped(line.label)
+        label = r"\quad " * line.depth + plain(line.label)
         if not line.cells:
             return rf"\midrule \multicolumn{{{len(table.columns) + 1}}}{{l}}{{\emph{{{label}}}}} \\"
         return " & ".join([label, *map(number, line.cells)]) + r" \\"
@@ -131,7 +127,7 @@ def _tabular(table: Table) -> str:
         [
             rf"\begin{{tabular}}{{l{'r' * len(table.columns)}}}",
             r"\toprule",
-            " & ".join(map(escaped, [table.title, *table.columns])) + r" \\",
+            " & ".join(map(plain, [table.title, *table.columns])) + r" \\",
             r"\midrule",
             *map(row, table.lines),
             r"\bottomrule",

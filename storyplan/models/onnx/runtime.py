@@ -114,7 +114,11 @@ def _session(graph: bytes) -> Any:
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     # One graph's idle threads would otherwise spin against the other's.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    # It would keep this second copy of the weights, to fall back on another provider with.
+    session.disable_fallback()
+    session._model_bytes = None
+    return session
 
 
 def _threads() -> int:
