@@ -9,7 +9,7 @@ from threading import Barrier, Event, Thread
 import pytest
 
 from chat_server import PLANS, PROSE, ChatServer, Response, completion, failure, obliging
-from storyplan import Plugins, Sampling, StoryplanError, Words, Writer
+from storyplan import Plugins, Record, Sampling, StoryplanError, Words, Writer
 
 KEY = "made-up-key-0123456789"
 OVERFLOWS = [
@@ -71,6 +71,38 @@ def test_a_new_plugin_makes_its_own_example(writer, server, tmp_path):
     assert writer(files=[tmp_path / "mine.py"]).write("A door.", "shout").story == PROSE
     (instruction, plan, _), story = server.asked(0), server.asked(1)[1]
     assert "The first word, in capitals." in instruction and plan == story.split()[0].upper()
+
+
+def test_a_plugin_with_a_grammar_and_no_repair_gets_its_retries(writer, server, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import storyplan\n"
+        "class Shout(storyplan.Plan):\n"
+        '    "The first word, in capitals."\n'
+        '    name = "shout"\n'
+        "    def abstract(self, story): return story.text.split()[0].upper()\n"
+        "    def parse(self, text):\n"
+        '        if not text.isupper(): raise storyplan.StoryplanError("Use capitals.")\n'
+        "        return text\n"
+        "@storyplan.hookimpl\n"
+        "def storyplan_components(): return [Shout]\n"
+    )
+    strict = writer(files=[tmp_path / "mine.py"])
+    server.queued = ["door", "door", "DOOR"]
+    assert strict.write("A door.", "shout").levels == {"shout": "DOOR"}
+    assert "Use capitals." in server.asked(2)[-1]
+    with pytest.raises(StoryplanError, match=r"in 3 tries\. Use capitals"):
+        strict.write("A door.", "shout")
+
+
+@pytest.mark.parametrize(("number", "which"), [(1, "first"), (2, "next")])
+def test_a_redone_line_is_asked_for_as_one_paragraph(writer, server, number, which):
+    lines = ["Ada hid.", "Bram ran.", "Io sang."]
+    server.queued = ["One came.\n\nTwo went.", PROSE]
+    old = Record(stages=["direct"], story="\n".join(lines))
+    (new,) = writer().complete([old], redo=number)
+    lines[number - 1] = PROSE
+    assert new.story == "\n".join(lines)
+    assert f"only the {which} paragraph" in server.asked(0)[-1]
 
 
 def test_frames_are_over_placeholders_and_the_lack_of_verb_attention_is_told(served, server):

@@ -112,6 +112,8 @@ def test_redo_keeps_the_other_paragraphs_mentions(run, extras):
     assert realized_text(writer.chain("names"), new) != old.levels["names"]
     with pytest.raises(StoryplanError, match="an edit would be lost"):
         redone(writer, old.replace(story="Oh. " + old.story), 2)
+    with pytest.raises(StoryplanError, match="in `mentions`"):
+        redone(writer, old.replace(mentions=old.mentions[1:]), 2)
 
 
 def test_a_story_gives_its_cast_to_the_new_paragraph():
@@ -145,6 +147,31 @@ def test_every_draft_that_an_editor_keeps_leads_to_the_same_story(writer, story)
     assert {len(each.kept_paragraphs) for each in editor.drafts} == {0, 1, 2, 3}
     for draft in editor.drafts:
         assert next(writer.complete([draft], seed=0)) == story
+
+
+def test_an_event_that_is_edited_to_a_question_mark_is_invented(writer):
+    editor = Scripted("?", None)
+    (record,) = writer.complete([writer.draft(PROMPT, "fist", "salt")], editor=editor, seed=0)
+    assert record.levels["fist"] == editor.seen[1] != "salt"
+
+
+def test_a_draft_holds_no_text_that_its_edited_plan_made_stale(run, extras):
+    old = Record(stages=["keyword", "names"]).with_levels({"keyword": "a", "names": "ent0 hid."})
+    editor = Scripted("torn map")
+    list(Writer(run, plugins=extras()).complete([old], editor=editor, stop_after="keyword"))
+    assert [each.levels for each in editor.drafts] == [old.levels, {"keyword": "torn map"}]
+
+
+def test_a_draft_is_not_replaced_by_its_plan_alone(cli, run, tmp_path):
+    draft = Record(stages=["fist"], levels={"fist": EVENTS}, kept_paragraphs=["Mira hid."])
+    write_records([draft], path := tmp_path / "draft.yaml")
+    cli("chain", "--run", run, "--from", path, "--stop-after", "fist", "-o", path, code=1)
+    assert list(read_records(path)) == [draft]
+
+
+def test_rules_and_empty_bullets_are_no_events(writer):
+    draft = writer.draft(PROMPT, "fist", "# Act 1\n- brass key\n-\n\n---\n* * *\n- ?\n")
+    assert draft.levels == {"fist": "brass key\n?"}
 
 
 def test_a_slip_in_a_review_is_offered_again(writer):

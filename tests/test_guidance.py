@@ -24,9 +24,11 @@ class Stories:
             ([*each, CODEC.stop], weight)
             for each, weight in zip(tokens, stories.values(), strict=True)
         ]
-        self.start = None
+        self.start, self.steps = None, 0
 
     def step(self, rows):
+        self.steps += 1
+        assert self.steps < 2000, "The decoder goes round in circles."
         ((tokens, _),) = rows.values()
         self.start = self.start or len(tokens)
         written, logits = tokens[self.start :], np.full((1, 420), -40, np.float32)
@@ -61,6 +63,10 @@ def test_capitals_and_inflection_are_the_models_choice():
 def test_a_phrase_that_starts_well_and_fits_badly_is_taken_back():
     stories = {"Mira opened the torn map.": 0, "Mira opened the brass bell.": -1}
     assert written(stories, "brass key").startswith("Mira opened the torn map.")
+
+
+def test_a_model_that_only_adds_a_space_and_ends_again_gets_its_way():
+    assert written({"Ada hid. ": 0}, "chapel") == "Ada hid."
 
 
 def test_the_text_goes_on_past_an_ending_until_its_phrases_are_in():

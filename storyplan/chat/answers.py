@@ -44,7 +44,7 @@ def read_reply(reply: Reply, request: Request, chain: Chain) -> Answer:
         segment, fault = _prose(said, request, chain)
     if lacks_room:
         return Answer(said, replace(segment, end=End.CUT), "The reply was cut off.", True)
-    return Answer(said, segment, fault if segment.text else "The reply held no answer.")
+    return Answer(said, segment, fault or ("" if segment.text else "The reply held no answer."))
 
 
 def _plan(text: str, request: Request, plan: Plan) -> tuple[Segment, str]:
@@ -56,8 +56,16 @@ def _plan(text: str, request: Request, plan: Plan) -> tuple[Segment, str]:
             fault = fault or _wrong_length(text, request)
             text = whole_entries(cut_short(request, text).text)
         if request.one_line and "\n" in text:
-            fault, text = "It must be on one line.", plan.repair(text).partition("\n")[0]
-        return replace(request.blank, text=text if plan.repair(text) else ""), fault
+            fault, text = "It must be on one line.", _repaired(plan, text).partition("\n")[0]
+        return replace(request.blank, text=text if _repaired(plan, text) else ""), fault
+
+
+def _repaired(plan: Plan, text: str) -> str:
+    """Empty if it is beyond repair, as any slip is for a plan that can only parse."""
+    try:
+        return plan.repair(text)
+    except StoryplanError:
+        return ""
 
 
 def _objection(plan: Plan, text: str) -> str:
@@ -87,6 +95,8 @@ def _prose(text: str, request: Request, chain: Chain) -> tuple[Segment, str]:
         return segment, _wrong_length(text, request)
     if count_words(text) < _SHORTEST_VERSE and not sentence_ends(text):
         return segment, "It must be prose, in full sentences."
+    if request.one_line and "\n" in text:
+        return segment, "It must be one paragraph."
     if chain.entity and not (request.blank.paragraph or find_placeholders(mend_generated(text))):
         return segment, "It must call its characters ent0, ent1 and so on."
     return segment, ""

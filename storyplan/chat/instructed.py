@@ -78,7 +78,7 @@ class Instructed(LanguageModel):
             elif answer.lacks_room:
                 self._spare_tokens = _TOKENS_FOR_REASONING
             # Told of a faulty plan, a small model discusses it, so that is the last resort.
-            elif answer.segment.text and (request.blank.prose or len(answers) == TRIES - 1):
+            elif answer.said and (request.blank.prose or len(answers) == TRIES - 1):
                 mending = correction(request, answer.said, answer.fault)
         return self._best(request, answers)
 

@@ -135,7 +135,11 @@ def _for_prose(
     if 0 < len(targets) <= _MOST_TARGETS and not is_guided:
         yield f"The text must mention, in order, {', '.join(targets)}."
     about = f"about {max(10, round(count_words(segment.text), -1))} words"
-    yield f"Now write {_subject(chain, segment)}{' from this plan' * bool(chain.all_plans)},"
+    subject = _subject(chain, segment)
+    if asked and asked.one_line:  # One paragraph of a story with no events is being redone.
+        which = "next" if asked.context[-1].prose else "first"
+        subject = f"only the {which} paragraph of {subject}"
+    yield f"Now write {subject}{' from this plan' * bool(chain.all_plans)},"
     yield f"in full sentences and {word_range(asked) if asked else about}."
     if chain.entity:
         yield _PLACEHOLDERS

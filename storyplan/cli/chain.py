@@ -83,7 +83,8 @@ def chain_command(
     given = islice(_drafts(writer, prompt, stages, prompts, outline, source), limit)
     drafts = Spool(draft.replace(cast=cast or draft.cast) for draft in given)
     # A file of plans may be finished in place, where that loses no record and no story.
-    if limit or format or interactive or any(draft.story for draft in drafts):
+    loses_text = any(draft.story or (stop_after and draft.kept_paragraphs) for draft in drafts)
+    if limit or format or interactive or loses_text:
         check_not_input(output, source)
     chains = {str(chain): chain for chain in map(writer.chain_of, drafts)}
     warn_of_idle_options([*chains.values()], plugins)

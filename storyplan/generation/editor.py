@@ -8,7 +8,7 @@ from typing import Protocol
 
 from storyplan.errors import log
 from storyplan.generation.batching import Steps
-from storyplan.generation.edits import Slip
+from storyplan.generation.edits import GO_ON, INVENT, Slip
 from storyplan.record import Record
 from storyplan.segment import Segment
 
@@ -45,7 +45,7 @@ def reviewed(
         choice = editor.review(shown)
         if choice is Choice.END:
             raise Ended
-        if choice is Choice.REDRAW:
+        if choice is Choice.REDRAW or choice.strip() in (INVENT, GO_ON):
             if draw:
                 plan = shown = replace(plan, text=(yield from draw(next(redraws))))
             else:

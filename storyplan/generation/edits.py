@@ -19,6 +19,8 @@ INVENT = "?"
 GO_ON = "..."
 
 _HEADING = re.compile(r"#+ ")
+#: A rule between parts, or a bullet with nothing after it.
+_RULE = re.compile(r"[-*_=+•–— ]+")
 
 
 class Slip(StoryplanError):
@@ -32,7 +34,7 @@ def outline_level(chain: Chain, outline: str) -> dict[str, str]:
     plans = chain.interleaved or chain.plans[-1:]
     if not plans:
         raise StoryplanError(f"{chain} has no plan to take an outline. Choose a chain with one.")
-    lines = _typed_lines(typed(outline))
+    lines = [line for line in _typed_lines(typed(outline)) if not _RULE.fullmatch(line)]
     events = [line for line in lines if not _HEADING.match(line)]
     if len(events) < len(lines):
         log.info("The outline's lines that start with # are taken for headings, and left out.")

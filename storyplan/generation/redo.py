@@ -103,6 +103,11 @@ class Redo(Script):
 def _passages(chain: Chain, record: Record) -> list[str]:
     """The realized text by event, or else by line, each with the white space after it."""
     text = realized_text(chain, record)
+    if chain.entity and (found := len(find_placeholders(text))) != len(record.mentions):
+        raise StoryplanError(
+            f"The {chain.entity.name} level has {found} placeholders for {len(record.mentions)} "
+            "mentions. Give each placeholder its entry in `mentions`, in order."
+        )
     if chain.entity and restore(text, [each.text for each in record.mentions]) != record.story:
         raise StoryplanError(
             f"The story no longer matches its {chain.entity.name} level, so an edit would be lost. "

@@ -80,9 +80,7 @@ class Script:
         for plan in chain.plans:
             self._plan_by_plugin(plan)
             text = yield from self._plan(plan, self._levels.get(plan.name))
-            if text != self._levels.get(plan.name, text):  # The editor has made the text stale.
-                self._levels.pop(chain.text_level, None)
-            self._levels[plan.name] = text
+            self._set_plan(self._levels, plan.name, text)
             if plan.name == self.stop_after:
                 return self._record()
         for plan in chain.interleaved:
@@ -239,11 +237,18 @@ class Script:
         if not self.editor:
             return
         outline, levels = self._outline(), self._record().levels
-        levels |= {each.level: each.text for each in pending if each.paragraph is None}
+        for each in pending:
+            if each.paragraph is None:
+                self._set_plan(levels, each.level, each.text)
         for name in (plan.name for plan in self._chain.interleaved):
             if entries := self._entries[name] + [e.text for e in pending if e.level == name]:
                 levels[name] = "\n".join(entries + outline.after(name, len(entries)))
         self.editor.keep(self._record().with_levels(levels).replace(kept_paragraphs=[*self._kept]))
+
+    def _set_plan(self, levels: dict[str, str], name: str, text: str) -> None:
+        if text != levels.get(name, text):  # The editor has made the text stale.
+            levels.pop(self._chain.text_level, None)
+        levels[name] = text
 
     def _outline(self) -> Outline:
         names = (plan.name for plan in self._chain.interleaved if plan.name in self._levels)

@@ -1,5 +1,6 @@
 """The decoding loop: stories join and leave the batch as their segments start and end."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -20,6 +21,8 @@ from storyplan.sentences import count_words
 
 #: How often a last sentence is drawn again to make it end inside a narrow range of words.
 _REDRAWS = 20
+#: How often an ending is refused at one place. A greedy model may add a space and end for ever.
+_REFUSALS = 100
 
 
 class Decoder:
@@ -66,7 +69,7 @@ class _Writing:
         self._layout = _open_layout(request)
         self._before = codec.encode(self._layout)
         self._random = Random(request.seed)
-        self._redraws = 0
+        self._redraws, self._refusals = 0, Counter[int]()
         self._marks = [codec.next, codec.stop]
         is_paragraph = request.one_line and request.blank.prose
         self._ends = self._marks + (_line_breaks(codec) if is_paragraph else [])
@@ -93,7 +96,7 @@ class _Writing:
         if target:
             self._extend(target)
         token = self._draw(logits)
-        if token in self._ends and self._text and self._guide.agenda.refuses_end():
+        if token in self._ends and self._text and self._refuses_end():
             self._go_on_with_line()
             return None
         if token in self._marks:
@@ -129,6 +132,10 @@ class _Writing:
     def _is_too_soon(self, end: int) -> bool:
         is_blank_line = end not in self._marks and not self._text
         return not (is_blank_line or length.may_end(self._request, self._text))
+
+    def _refuses_end(self) -> bool:
+        self._refusals[place := len(self._text.rstrip())] += 1
+        return self._refusals[place] <= _REFUSALS and self._guide.agenda.refuses_end()
 
     def _go_on_with_line(self) -> None:
         """After a blank line, a model that may not end would start on something else."""
