@@ -39,6 +39,9 @@ class Stories:
                 logits[0, token] = max(logits[0, token], weight)
         return logits
 
+    def read(self, tokens, count):
+        return None
+
 
 def written(stories, *targets):
     sampling = Sampling(temperature=0, loop_penalty=0)
@@ -75,13 +78,18 @@ def test_the_text_goes_on_past_an_ending_until_its_phrases_are_in():
     assert written(stories, "chapel") == "Ada hid. Mira opened the chapel."
 
 
+def agenda_for(targets, words):
+    blank = Segment("story", prose=True)
+    return Agenda(Request(0, [], blank, Sampling(), "", words, 1, targets=targets))
+
+
 def offered(agenda):
-    return [target.text for target, _ in agenda.offers()]
+    return [offer.target.text for offer in agenda.offers()]
 
 
 def test_verbs_come_one_at_a_time_and_take_their_frames_along():
     roles = {"Mira": "argument", "ran": "verb", "home": "argument", "hid": "verb"}
-    agenda = Agenda([Target(*each) for each in roles.items()], 1, 100)
+    agenda = agenda_for([Target(*each) for each in roles.items()], 100)
     assert offered(agenda) == ["Mira", "ran", "home"]
     agenda.read("She runs")
     assert offered(agenda) == ["home", "hid"]
@@ -91,7 +99,7 @@ def test_verbs_come_one_at_a_time_and_take_their_frames_along():
 
 
 def test_an_ending_is_not_refused_for_ever():
-    agenda = Agenda([Target("salt")], 1, 1000)
+    agenda = agenda_for([Target("salt")], 1000)
     assert agenda.refuses_end()
     agenda.read("word " * 100)
     assert not agenda.refuses_end()

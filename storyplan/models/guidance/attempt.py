@@ -38,7 +38,8 @@ class Attempt:
         self, words: Sequence[Spellings], first: int, margin: float, *, doubted: bool
     ) -> None:
         self.doubted = doubted
-        self._words, self._spelt = list(words), (first,)
+        self._words = list(words)
+        self._spelt: tuple[int, ...] = (first,)
         self.tokens = [first]
         #: How far the log-probability so far lies above the bar.
         self.margin = margin
