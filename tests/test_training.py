@@ -110,6 +110,14 @@ def test_a_finished_run_is_replaced_only_when_asked_and_only_at_the_end(tmp_path
     assert [path for path in tmp_path.iterdir() if path.is_dir()] == [new.weights]
 
 
+def test_training_again_replaces_damaged_weights_of_the_same_name(tmp_path, base):
+    (path,) = train(STORIES[:2], "direct", tmp_path, model=base).weights.glob("*.safetensors")
+    whole = path.read_bytes()
+    path.write_bytes(whole[:200])
+    train(STORIES[:2], "direct", tmp_path, model=base, overwrite=True)
+    assert path.read_bytes() == whole
+
+
 def test_a_folder_in_other_use_is_refused(tmp_path, base):
     with FileLock(tmp_path / ".lock"), pytest.raises(StoryplanError, match="Another command"):
         train(STORIES, "fist", tmp_path, model=base)

@@ -61,7 +61,10 @@ def finish(folder: Path, manifest: Manifest, save: Callable[[Path], None]) -> Ru
     save(staged)
     for path in staged.glob("*.safetensors"):  # They are written for their owner alone.
         path.chmod(staged.stat().st_mode & 0o666)
-    weights = folder / f"weights-{_digest(staged)}"
+    digest = _digest(staged)
+    weights = folder / f"weights-{digest}"
+    if weights.exists() and _digest(weights) != digest:  # The same training, damaged since.
+        shutil.rmtree(weights)
     if not weights.exists():
         staged.rename(weights)
     manifest.model_copy(update={"weights": weights.name}).write(folder)
