@@ -45,7 +45,7 @@ def gpt2(tmp_path_factory):
 
 
 def learnt(folder, model, stages, stories, **settings):
-    training = Training(method="full", batch_size=12, precision="float32", **settings)
+    training = Training(batch_size=12, precision="float32", **settings)
     return train(stories, stages, folder, model=model, training=training, valid=stories[:2])
 
 
@@ -94,6 +94,7 @@ def test_a_reloaded_run_charges_every_token_once_as_training_did(tmp_path, gpt2,
     """The second paragraph is longer than the model's context."""
     stories = [Record(story=f"{each}.\n\n{FILLER * 5}") for each in PLACES[:2]]
     run = learnt(tmp_path, f"{name}:{gpt2}", "discourse", stories, epochs=2, learning_rate=1e-2)
+    assert run.manifest.training["method"] == "full"
     nats, tokens = map(sum, zip(*(c for each in costs(run, stories) for c in each), strict=True))
     *_, last = run.manifest.results["validation_nats_per_token"].values()
     assert nats / tokens == pytest.approx(last, rel=1e-4)

@@ -23,6 +23,7 @@ from storyplan import (
 )
 from storyplan.training import checkpoint
 from storyplan_plugins.conv import Conv
+from storyplan_plugins.conv.codec import PairCodec
 from storyplan_plugins.conv.design import new_stage
 from storyplan_plugins.conv.network.attention import sight
 from storyplan_plugins.conv.network.shape import Heads
@@ -83,8 +84,19 @@ def test_a_vocabulary_keeps_common_words_and_charges_for_spelling_the_others():
     assert 0 < sum(exp(-vocabulary.spelling_nats([chr(code)])) for code in range(101, 999)) < 1
 
 
+def test_a_source_leaves_out_spacing_that_its_vocabulary_has_no_word_for():
+    """As in the dictionaries of WritingPrompts."""
+    known = Vocabulary([*SPECIALS, "[", "WP", "]", "A", "."])
+    pair = [Segment("prompt", "[ WP ] A door.", given=True), Segment("story", "A .", prose=True)]
+    encoded = PairCodec(known, known).encode(pair)
+    source = [known.words[~token] for token in encoded.tokens if token < 0]
+    assert " ".join(source) == "[ WP ] A <unk> . </s>"
+    assert known.words[encoded.tokens[encoded.head + 1]] == "<unk>"  # A target pays for it.
+
+
 def test_each_stage_learns_a_toy_task(echo):
     assert list(echo.manifest.results["networks"]) == ["keyword/keyword", "keyword/story"]
+    assert echo.manifest.training["method"] == "full"
     writer = Writer(echo.folder, sampling=GREEDY)
     written = writer.complete([writer.draft(each.prompt) for each in ECHOES])
     for record, thing, human in zip(written, THINGS, ECHOES, strict=True):

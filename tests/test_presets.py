@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import torch
 
 from helpers import tiny_model
 from storyplan import (
@@ -121,11 +122,18 @@ def test_the_delimiters_are_single_tokens_that_no_text_can_pass_for(gpt2):
     assert model.tokenizer.decode(free) == "<|startoftext|>A.<|startofcond|><|endoftext|>"
 
 
+def test_guidance_can_ask_the_delimited_model_whether_a_phrase_fits(gpt2):
+    model = DelimitedModel(gpt2, None, None, "cpu")
+    expected = model.network(torch.tensor([[5, 9, 7]])).logits[0, 1:].detach().numpy()
+    assert model.new_engine().read([5, 9, 7], 2) == pytest.approx(expected, abs=1e-4)
+
+
 def test_the_delimited_model_learns_a_story_with_its_events(gpt2, tmp_path):
     training = Training(epochs=70, learning_rate=0.01, precision="float32")
     run = train(
         [STORY], "fist", tmp_path, model=f"delimited:{gpt2}", training=training, valid=[STORY]
     )
+    assert run.manifest.training["method"] == "full"
     *_, last = run.manifest.results["validation_nats_per_token"].values()
     writer = Writer(tmp_path, sampling=Sampling(temperature=0, loop_penalty=0, guidance=0))
     written = writer.write(STORY.prompt)

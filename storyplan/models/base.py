@@ -120,6 +120,8 @@ class Backend(Component):
     abilities: ClassVar[frozenset[Ability]]
     #: Whether `load` returns a `ChatModel`.
     chats: ClassVar[bool] = False
+    #: Whether `fit` can train an adapter. If not, it is always given the method `full`.
+    takes_adapter: ClassVar[bool] = True
 
     def check(self, spec: str) -> None:
         """Raise `StoryplanError` for what would stop `load`, before any work is done."""

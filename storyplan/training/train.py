@@ -53,11 +53,11 @@ def train(
     plugins, training, folder = plugins or Plugins(), training or Training(), Path(output)
     start = Run.choose(run, model or (None if run else DEFAULT_MODEL))
     before = start.manifest
-    training = _with_rank_of(before, training)
     plugins = plugins.with_defaults(before.options, before.annotator)
     parsed = parse_chains(chains, lambda stages: Chain.parse(stages, plugins))
     warn_of_idle_options(parsed, plugins)
     backend = backend_for(before.model, plugins, "fit")
+    training = _with_rank_of(before, training) if backend.takes_adapter else training.in_full()
     if training.only == "planner" and not all(chain.all_plans for chain in parsed):
         raise StoryplanError("--only planner needs a plan in every chain.")
     team = Team.join(device)

@@ -14,6 +14,7 @@ GPT2 = "openai-community/gpt2"
 
 class _Baseline(Backend):
     abilities = frozenset({"fit", "generate", "score"})
+    takes_adapter = False
 
     @abstractmethod
     def architecture(self) -> "type[Network]": ...

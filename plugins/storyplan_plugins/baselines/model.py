@@ -80,7 +80,6 @@ class ConditionedModel(LanguageModel):
         folder: Path,
         progress: Progress,
     ) -> dict[str, JsonValue]:
-        training = training.in_full()
         torch.manual_seed(training.seed)
         self._trained = self._trained or self._new_network()
         base, conditions = self._base, list[Condition]()
@@ -109,7 +108,7 @@ class ConditionedModel(LanguageModel):
         if self._trained is None:
             raise StoryplanError(
                 "This baseline adds new layers to GPT-2, so it can't be used untrained. Make a run "
-                "with `storyplan train --model ... --method full`, and give it with --run."
+                "with `storyplan train --model ...`, and give it with --run."
             )
         return self._trained
 

@@ -15,6 +15,7 @@ class Conv(Backend):
 
     name = "conv"
     abilities = frozenset({"fit", "generate", "score"})
+    takes_adapter = False
 
     embedding: int = Field(256, ge=1, description="The width of embeddings and of attention")
     encoder: str = Field("128,128,512", pattern=_WIDTHS, description="Its layers' widths")

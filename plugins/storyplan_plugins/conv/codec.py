@@ -6,7 +6,7 @@ from functools import cached_property
 from storyplan.toolkit import FREE, Codec, Encoded, Focus, Layout
 from storyplan_plugins.conv.pairs import source_words, target_words
 from storyplan_plugins.conv.vocabulary import END, NEXT, SPECIALS, Vocabulary
-from storyplan_plugins.conv.words import join, split
+from storyplan_plugins.conv.words import SPACING, join, split
 
 #: fairseq pads its dictionaries with made-up words.
 _UNWRITABLE = re.compile(r"madeupword[0-9]{4}|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -18,10 +18,13 @@ class PairCodec(Codec):
     def __init__(self, source: Vocabulary, target: Vocabulary) -> None:
         self.source, self.target = source, target
         self.next, self.stop = NEXT, END
+        #: Dictionaries from elsewhere have no words for spacing, and `[ WP ]` must not gain <unk>s.
+        self._unread = set(SPACING).difference(source.words)
 
     def encode(self, layout: Layout, *, exact: bool = False) -> Encoded:
+        read = (word for word in source_words(layout) if word not in self._unread)
         # fairseq starts the decoder on the end token.
-        head = [*(~number for number in self.source.numbers(source_words(layout))), END]
+        head = [*(~number for number in self.source.numbers(read)), END]
         body = self.target.numbers(target_words(layout))
         owners = [FREE] * len(head) + [len(layout) - 1] * len(body)
         roles = [Focus.NONE] * len(head) + self.roles(layout[-1], body)

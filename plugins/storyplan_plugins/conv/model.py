@@ -57,7 +57,7 @@ class ConvModel(LanguageModel):
             raise StoryplanError("conv only reads prompts. Leave out --learn-prompts.")
         descent, rate = _DESCENTS[self._options.optimizer]
         rate = training.learning_rate or rate
-        training = training.in_full().model_copy(update={"learning_rate": rate})
+        training = training.model_copy(update={"learning_rate": rate})
         lessons, checks = _by_task(train), _by_task(valid)
         torch.manual_seed(training.seed)
         self.stages |= {task: self._pupil(task, each) for task, each in lessons.items()}

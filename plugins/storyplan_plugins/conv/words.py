@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 _SPACE, _GLUE, _OPEN, _CLOSE = "<space>", "<glue>", "``", "''"
+SPACING = _SPACE, _GLUE
 _TEXTS = {"<newline>": "\n", _SPACE: " ", _GLUE: "", _OPEN: '"', _CLOSE: '"'}
 _NAMES = {"\n": "<newline>", " ": _SPACE}
 _CODE = re.compile(r"<U\+([0-9A-F]{4})>")

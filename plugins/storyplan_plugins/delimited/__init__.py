@@ -12,6 +12,7 @@ class Delimited(Backend):
 
     name = "delimited"
     abilities = frozenset({"fit", "generate", "score"})
+    takes_adapter = False
 
     def load(
         self, spec: str, revision: str | None, weights: Path | None, device: str

@@ -1,14 +1,12 @@
 """A Hugging Face model with four more tokens."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
-from pydantic import JsonValue
 
-from storyplan import Training
-from storyplan.toolkit import Engine, Floats, HuggingFaceModel, Layout, Progress, Row
+from storyplan.toolkit import Engine, Floats, HuggingFaceModel, Row
 from storyplan_plugins.delimited.codec import DELIMITERS, DelimitedCodec
 
 
@@ -24,16 +22,6 @@ class DelimitedModel(HuggingFaceModel):
         ):
             self._embed_from(known)
         self.codec = DelimitedCodec(self.tokenizer)
-
-    def fit(
-        self,
-        train: Iterable[Layout],
-        valid: Iterable[Layout],
-        training: Training,
-        folder: Path,
-        progress: Progress,
-    ) -> dict[str, JsonValue]:
-        return super().fit(train, valid, training.in_full(), folder, progress)
 
     def new_engine(self) -> Engine:
         return _EventEngine(super().new_engine(), self.codec)
@@ -55,6 +43,9 @@ class _EventEngine(Engine):
     def __init__(self, inner: Engine, codec: DelimitedCodec) -> None:
         super().__init__()
         self._inner, self._codec = inner, codec
+
+    def read(self, tokens: Sequence[int], count: int) -> Floats | None:
+        return self._inner.read(tokens, count)
 
     def _logits(self, rows: Sequence[Row]) -> Floats:
         codec = self._codec
