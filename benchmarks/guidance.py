@@ -119,4 +119,7 @@ if __name__ == "__main__":
         line = f"{name:8}{words:5.0f} words {sum(map(loops, stories)):3} loop"
         if name in CHAINS:
             line += f" {followed(stories, Chain.parse(name, Plugins())):7.1%} followed"
-        print(line if given.no_judge else f"{line} {bits_per_byte(stories):7.3f} bits per byte")
+        print(
+            line if given.no_judge else f"{line} {bits_per_byte(stories):7.3f} bits per byte",
+            flush=True,
+        )

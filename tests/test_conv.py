@@ -12,6 +12,7 @@ from helpers import AWKWARD, toy_stories
 from storyplan import (
     Plugins,
     Record,
+    Request,
     Sampling,
     Segment,
     StoryplanError,
@@ -21,6 +22,7 @@ from storyplan import (
     compare,
     train,
 )
+from storyplan.toolkit import Decoder, Engine
 from storyplan.training import checkpoint
 from storyplan_plugins.conv import Conv
 from storyplan_plugins.conv.codec import PairCodec
@@ -112,6 +114,20 @@ def test_unknown_words_are_paid_for_and_never_written(tmp_path):
     ].values()
     nats = compare(stories[:4], run=tmp_path).rows[0].metrics["story_nats_per_token"].value
     assert nats > last + 2
+
+
+def test_a_redrawn_sentence_keeps_the_words_before_it():
+    """`*on` is one word of this dictionary, and would be split into three that it lacks."""
+    known = Vocabulary([*SPECIALS, "Go", "*on", "."])
+    script = known.numbers(["Go", "*on", ".", *["Go"] * 9])
+
+    class Scripted(Engine):
+        def _logits(self, rows):
+            return np.eye(len(known), dtype=np.float32)[[script[len(rows[0].tokens) - 2]]]
+
+    request = Request("story", [], Segment("story", prose=True), GREEDY, "0", 4, 4)
+    (written,) = Decoder(Scripted(), PairCodec(known, known), 99).generate([request]).values()
+    assert written.text.startswith("Go *on.")
 
 
 def test_fusion_learns_over_a_frozen_first_model(echo, tmp_path):

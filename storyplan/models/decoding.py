@@ -1,5 +1,6 @@
 """The decoding loop: stories join and leave the batch as their segments start and end."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -158,7 +159,14 @@ class _Writing:
 
     def _start_from(self, text: str) -> None:
         self._guide, self._settled = Guide(self._request, self._codec, self._engine), text
-        self._restart(self._codec.encode_text(text))
+        tokens, decode = self._codec.encode_text(text), self._codec.decode
+        if text and decode(tokens).lstrip() != text:  # A word model may lack the parts of a word.
+            drawn = self._tokens
+            count = bisect_left(
+                range(len(drawn)), len(text), key=lambda n: len(decode(drawn[:n]).lstrip())
+            )
+            tokens = drawn[:count]
+        self._restart(tokens)
 
     def _restart(self, tokens: list[int]) -> None:
         blank, codec = self._request.blank, self._codec

@@ -7,6 +7,8 @@ target grows overdue, but has a floor: a phrase is rather left out than jammed i
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from storyplan.models.base import Request
 from storyplan.models.engines import Engine, Floats
 from storyplan.models.guidance.agenda import Agenda, Offer
@@ -54,8 +56,7 @@ class Guide:
             self._attempts.pop()
             if attempt.margin > 0 and self._fits(attempt, text):
                 self._attempts = []
-                logits[attempt.followers] += _FIRM
-                return attempt.tokens, logits
+                return attempt.tokens, self._following(attempt, logits, text)
         if self._attempts:
             return None
         self._fork[self._out_of_turn()] -= _OUT_OF_TURN
@@ -95,6 +96,13 @@ class Guide:
         # Or the model would write it there all the same.
         self._fork[attempt.tokens[0]] -= _FIRM
         return False
+
+    def _following(self, attempt: Attempt, logits: Floats, text: str) -> Floats:
+        phrase = self._codec.decode(attempt.tokens)
+        if len(phrase.split()) > 1 and (free := self._fluency.after(phrase, text)) is not None:
+            logits = np.where(np.isfinite(logits), free, logits)
+        logits[attempt.followers] += _FIRM
+        return logits
 
     def _out_of_turn(self) -> list[int]:
         """The first tokens of used phrases and later verbs. Names are meant to come back."""

@@ -4,19 +4,22 @@ With the plan in view, the model copies a phrase into any sentence: "He was dull
 """
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
-from storyplan.models.engines import Engine
+from storyplan.models.engines import Engine, Floats
 from storyplan.models.sampling import log_chances
 from storyplan.models.tokens import Codec
 from storyplan.segment import End, Segment
-from storyplan.sentences import sentence_spans
+from storyplan.sentences import count_words, sentence_spans
 
 #: Nearly any phrase can open a sentence after one of these.
 _LEADS = ("", "The", "A", "I", "He")
 #: In nats: how much less likely than after its best lead a phrase may be.
 _TOLERANCE = 1.0
+#: Against a sentence that ends with the phrase that it opened with.
+_FRAGMENT = 3.0
 _SENTENCE_WORDS = 12
 
 
@@ -27,13 +30,19 @@ class Fluency:
 
     def fits(self, phrase: str, text: str) -> bool:
         """`phrase` is as it would be added to `text`, with any space before it."""
-        whole = text + phrase
-        start = max(
-            (start for start, _ in sentence_spans(whole) if start <= len(text) + 1), default=0
-        )
-        before = " ".join(whole[start : max(start, len(text))].split()[-_SENTENCE_WORDS:])
+        before = _sentence_before(phrase, text)
         here = self._log_chance(before, phrase if before else phrase.lstrip())
         return here >= self._best(phrase.strip())[0] - _TOLERANCE
+
+    def after(self, phrase: str, text: str) -> Floats | None:
+        """Logits for the next token. A model that copies ends a sentence with no verb."""
+        before = _sentence_before(phrase, text)
+        if (logits := self._engine.read(self._tokens((before + phrase).lstrip()), 1)) is None:
+            return None
+        following = logits[0].copy()
+        if count_words(before) <= 1:
+            following[_stops(self._codec)] -= _FRAGMENT
+        return np.asarray(following)
 
     def lead(self, phrase: str) -> str:
         """The word, if any, after which the phrase best opens a sentence."""
@@ -48,11 +57,21 @@ class Fluency:
         return self._leads[key]
 
     def _log_chance(self, before: str, phrase: str) -> float:
-        start, whole = (
-            self._codec.encode([replace(self._blank, text=text)]).tokens
-            for text in (before, before + phrase)
-        )
+        start, whole = self._tokens(before), self._tokens(before + phrase)
         wanted = whole[len(start) :]
         if not wanted or (logits := self._engine.read(whole[:-1], len(wanted))) is None:
             return 0
         return float(log_chances(logits)[np.arange(len(wanted)), wanted].sum())
+
+    def _tokens(self, text: str) -> list[int]:
+        return self._codec.encode([replace(self._blank, text=text)]).tokens
+
+
+def _sentence_before(phrase: str, text: str) -> str:
+    starts = (start for start, _ in sentence_spans(text + phrase) if start <= len(text) + 1)
+    return " ".join(text[max(starts, default=0) :].split()[-_SENTENCE_WORDS:])
+
+
+@lru_cache(maxsize=4)
+def _stops(codec: Codec) -> list[int]:
+    return [token for token, text in codec.writable.items() if text.startswith((".", "!", "\n"))]
