@@ -89,6 +89,20 @@ def test_redo_follows_an_edited_event_and_keeps_edits_to_the_text(writer, story)
     assert "old ledger" in second
 
 
+@pytest.mark.parametrize("added", ["Oh. ", "A long first sentence was added to this story. " * 3])
+def test_redo_finds_events_of_several_lines_after_an_edit(writer, added):
+    parts = [
+        'Mira hid.\n\n"Where are you now, my dearest friend?"\n\n',
+        "Ada ran far away.\n\n",
+        "Bram sang.",
+    ]
+    breaks = [len(parts[0]), len(parts[0] + parts[1])]
+    old = Record(levels={"fist": EVENTS}, story=added + "".join(parts), breaks=breaks)
+    first, second, third = paragraphs(redone(writer, old, 2))
+    assert (first, third) == (added + parts[0], parts[2])
+    assert second != parts[1]
+
+
 def test_redo_without_events_takes_a_line(writer):
     text = "Mira opened the brass key.\n\nAda buried the torn map.\nBram hid."
     old = Record(prompt=PROMPT, stages=["keyword"], levels={"keyword": "torn map"}, story=text)

@@ -79,6 +79,8 @@ def chain_command(
         writer.chain(stages)
     if redo and not source:
         raise StoryplanError("--redo needs the story's record. Add --from FILE.")
+    if redo and cast:
+        raise StoryplanError("--redo keeps the story's own names. Leave out --cast.")
     check_not_input(output, prompts, outline)
     given = islice(_drafts(writer, prompt, stages, prompts, outline, source), limit)
     drafts = Spool(draft.replace(cast=cast or draft.cast) for draft in given)

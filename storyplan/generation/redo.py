@@ -1,25 +1,22 @@
 """Writing one paragraph of a story anew."""
 
-import re
 from dataclasses import dataclass
-from itertools import accumulate
 
 from storyplan.cast import write_cast
 from storyplan.cast.mentioned import mentioned_cast
-from storyplan.chain import Chain
 from storyplan.errors import StoryplanError
 from storyplan.generation.batching import Steps
 from storyplan.generation.edits import INVENT, as_typed
 from storyplan.generation.filling import filled
 from storyplan.generation.guiding import paragraph_targets, story_targets
+from storyplan.generation.passages import passages_of
 from storyplan.generation.script import Script
 from storyplan.generation.words import PARAGRAPH_WORDS, Words
-from storyplan.layout import realized_text
 from storyplan.placeholders import find_placeholders, restore
 from storyplan.record import Record
 from storyplan.run import Run
 from storyplan.segment import End, Segment
-from storyplan.sentences import count_words, ends_on_sentence, split_at
+from storyplan.sentences import count_words
 from storyplan.targets import match_targets
 
 
@@ -37,7 +34,7 @@ class Redo(Script):
         # No edit makes another level stale here, since the story that they led to is kept.
         plans = {plan.name: as_typed(plan, old, chain) for plan in chain.all_plans}
         self._old, self.draft = old, old.with_levels(plans)
-        self._passages = _passages(chain, old.replace(levels=old.levels | plans))
+        self._passages = passages_of(chain, old.replace(levels=old.levels | plans))
         if not 0 <= self.paragraph < len(self._passages):
             raise StoryplanError(
                 f"The story has no paragraph {self.paragraph + 1}. Give 1 to {len(self._passages)}."
@@ -98,40 +95,3 @@ class Redo(Script):
         ]
         story = restore(text, [each.text for each in mentions])
         return record.replace(story=story, mentions=mentions)
-
-
-def _passages(chain: Chain, record: Record) -> list[str]:
-    """The realized text by event, or else by line, each with the white space after it."""
-    text = realized_text(chain, record)
-    if chain.entity and (found := len(find_placeholders(text))) != len(record.mentions):
-        raise StoryplanError(
-            f"The {chain.entity.name} level has {found} placeholders for {len(record.mentions)} "
-            "mentions. Give each placeholder its entry in `mentions`, in order."
-        )
-    if chain.entity and restore(text, [each.text for each in record.mentions]) != record.story:
-        raise StoryplanError(
-            f"The story no longer matches its {chain.entity.name} level, so an edit would be lost. "
-            "Make the same edit in both."
-        )
-    lines = re.findall(r"\s*[^\n]+\s*", text)
-    if not chain.interleaved:
-        return lines
-    stored = split_at(text, record.breaks)
-    # An edit to the story moves its breaks, and then its lines have to serve.
-    ends = set(accumulate(map(len, lines)))
-    is_sound = record.breaks and all(
-        at in ends or (text[at - 1 : at] == " " and ends_on_sentence(text[:at]) and len(ends) == 1)
-        for at in record.breaks
-    )
-    passages = stored if is_sound or _is_one_event(chain, record) else lines
-    for plan in chain.interleaved:
-        if (events := len(record.levels[plan.name].split("\n"))) != len(passages):
-            raise StoryplanError(
-                f"The story has {len(passages)} paragraphs and {plan.name} has {events} events, so "
-                "they can't be paired. Give each event one paragraph, and remove `breaks`."
-            )
-    return passages
-
-
-def _is_one_event(chain: Chain, record: Record) -> bool:
-    return not record.breaks and "\n" not in record.levels[chain.interleaved[0].name]
