@@ -53,14 +53,17 @@ class Agenda:
     def offers(self) -> Iterator[Offer]:
         """The targets that may come next, each with its bar."""
         lateness = self._waited / self._pace() if self._refused is None else _OVERDUE
+        lateness, offered, step = max(lateness, behind := self._behind()), _OFFERED, _QUEUE_STEP
+        if behind >= _OVERDUE:  # Order matters less than getting the rest in.
+            offered, step = _WATCHED, _QUEUE_STEP / 4
         bar, verb_bar = (
             _CALM + min(1, lateness) * (low - _CALM) for low in (_PRESSED, _VERB_PRESSED)
         )
         is_overdue, verbs = lateness >= _OVERDUE, 0
-        for place, target in enumerate(self._pending[:_OFFERED]):
+        for place, target in enumerate(self._pending[:offered]):
             verbs += target.role == "verb"
             if target.role == "phrase":
-                yield Offer(target, bar + place * _QUEUE_STEP, is_overdue)
+                yield Offer(target, bar + place * step, is_overdue)
             elif verbs <= 1:
                 yield Offer(
                     target, verb_bar if target.role == "verb" else _CALM + place * _QUEUE_STEP
@@ -89,6 +92,14 @@ class Agenda:
     @property
     def _waited(self) -> int:
         return self._words - self._moved
+
+    def _behind(self) -> float:
+        """How many phrases a whole story lags by. All are due half-way to its limit."""
+        request = self._request
+        if request.blank.paragraph is not None or any(t.role != "phrase" for t in request.targets):
+            return 0
+        due = len(request.targets) * self._words / max(request.min_words, request.max_words / 2)
+        return due - (len(request.targets) - len(self._pending))
 
     def _pace(self) -> float:
         """The words that the next target may take, so that the rest still fit."""
