@@ -24,7 +24,7 @@ def test_levels_are_put_in_their_place(extras, typed, expected):
         ("fist,keyword,fist", "only once. Try keyword,fist"),
         ("keyword,direct", "Try direct or keyword"),
         ("keywords", "Did you mean 'keyword'"),
-        ("", "direct, fist, keyword"),
+        ("", "direct, discourse, fist, keyword"),
     ],
 )
 def test_a_refusal_says_what_would_work(extras, typed, advice):

@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 
 import pexpect
@@ -211,6 +212,8 @@ def test_interactive_mode_in_a_terminal_loses_nothing_on_ctrl_c(cli, run, tmp_pa
         [*command, "--outline", "outline.txt", PROMPT],
         cwd=tmp_path,
         env=os.environ,
+        # A test run in the background would pass on its deafness to Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         timeout=120,
         encoding="utf-8",
     )
