@@ -1,81 +1,51 @@
 """Retrain the starter that ships in the package.
 
-python recipes/starter.py WRITINGPROMPTS_FOLDER runs/starter
+python -m recipes.starter WRITINGPROMPTS_FOLDER runs/starter
 
 An interrupted run resumes. At the end the adapter is copied into the package.
 """
 
 import argparse
 import logging
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from random import Random
 
 from safetensors.torch import load_file, save_file
 
+from recipes.clean_stories import clean_stories
 from storyplan import Corpus, Record, Run, Training, train
 from storyplan.run import MANIFEST, STARTER, UNFINISHED
-from storyplan.sentences import ends_on_sentence
 from storyplan.training.folder import finish
 
-
-class Lesson(NamedTuple):
-    #: They take the stories in turn, so a chain with more to learn is named more often.
-    chains: str
-    stories: int | None
-    training: Training
-    most_words: int = 800
-
-
-#: Each lesson goes on from the one before.
-LESSONS = [
-    Lesson("fist keyword fist direct", None, Training(batch_size=3, valid_stories=16)),
-    Lesson(
-        "srl,coref fist srl,ner srl,coref fist,coref compression "
-        "srl,coref keyword,ner srl,ner srl,coref direct srl",
-        288,
-        Training(seed=1),
-    ),
-    # A level's first lines are the hardest to learn, and short stories have most of those.
-    Lesson(
-        "srl,coref srl,ner srl,coref fist,coref srl,coref srl,ner "
-        "srl,coref keyword,ner srl,coref srl,ner srl,coref srl",
-        168,
-        Training(seed=2, batch_size=1, valid_stories=0),
-        most_words=260,
-    ),
-]
-FEWEST_WORDS = 150
+#: Each chain's share of the stories.
+MIX = {
+    "fist": 10,
+    "srl,coref": 5,
+    "srl,ner": 3,
+    "direct": 3,
+    "keyword": 3,
+    "fist,coref": 2,
+    "keyword,fist": 1,
+    "keyword,ner": 1,
+    "discourse,fist": 1,
+    "srl": 1,
+    "compression": 1,
+    "summary": 1,
+}
+CHAINS = [chain for chain, share in MIX.items() for _ in range(share)]
+PASSES = 3
+TRAINING = Training(rank=16, batch_size=8, max_words=0, valid_stories=len(CHAINS) * 2)
 #: One story in this many loses its prompt, so that an outline alone works too.
 PROMPTLESS = 11
 
-_NOT_STORY = re.compile(
-    r"\b(edit ?\d?|edited|prompts?|feedback|critiques?|criticism|(sub)?reddit|upvotes?|op|wp|typos?"
-    r"|grammar|formatting|spelling|p\.s|to be continued|part (\d|i+|one|two)|for reading"
-    r"|first (post|attempt|story|submission|time (posting|writing))|hope you (all )?(like|enjoy)\w*"
-    r"|first language|on mobile|my writing|this story|lol)\b"
-    r"|https?:|www\.|\b[ru]/\w|[:;]-?[)D]|[#^~|]|^\W+$",
-    re.IGNORECASE | re.MULTILINE,
-)
 
-
-def is_fit_to_learn(story: str, most_words: int) -> bool:
-    """A whole story in paragraphs, with no author's note, link or markup."""
-    return (
-        FEWEST_WORDS <= len(story.split()) <= most_words
-        and story.count("\n\n") >= 2
-        and ends_on_sentence(story)
-        and not story.endswith(")")
-        and not story.startswith("(")
-        and not _NOT_STORY.search(re.sub(r"\n+", "\n", story))
-    )
-
-
-def chosen(records: Iterable[Record], most_words: int) -> Iterator[Record]:
-    fit = (record for record in records if is_fit_to_learn(record.story or "", most_words))
-    for count, record in enumerate(fit, 1):
-        yield record if count % PROMPTLESS else record.replace(prompt="")
+def shuffled(records: Iterable[Record], passes: int) -> Iterator[Record]:
+    """The chains take the stories in turn, so a new order gives each story another chain."""
+    stories = list(records)
+    for number in range(passes):
+        for count, record in enumerate(Random(number).sample(stories, len(stories)), 1):
+            yield record if count % PROMPTLESS else record.replace(prompt="")
 
 
 def ship(run: Run) -> None:
@@ -94,7 +64,7 @@ def ship(run: Run) -> None:
 
 
 def report(task: str, done: int, total: int | None = None, note: str = "") -> None:
-    if done % 20 == 0:
+    if done % 100 == 0:
         logging.getLogger("storyplan").info("%s %d/%s %s", task, done, total, note)
 
 
@@ -105,22 +75,16 @@ def main() -> None:
     arguments = parser.parse_args()
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("storyplan").setLevel(logging.INFO)
-    before = None
-    for number, lesson in enumerate(LESSONS, 1):
-        folder = arguments.run / f"lesson-{number}"
-        if not (folder / MANIFEST).exists():
-            train(
-                chosen(arguments.corpus.read("train"), lesson.most_words),
-                lesson.chains.split(),
-                folder,
-                run=before,
-                training=lesson.training,
-                limit=lesson.stories,
-                valid=chosen(arguments.corpus.read("valid"), lesson.most_words),
-                progress=report,
-            )
-        before = folder
-    ship(Run.open(folder))
+    if not (arguments.run / MANIFEST).exists():
+        train(
+            shuffled(clean_stories(arguments.corpus.read("train")), PASSES),
+            CHAINS,
+            arguments.run,
+            training=TRAINING,
+            valid=clean_stories(arguments.corpus.read("valid")),
+            progress=report,
+        )
+    ship(Run.open(arguments.run))
 
 
 if __name__ == "__main__":
