@@ -18,13 +18,13 @@ from storyplan.dialogue import quotations
 from storyplan.download import download
 from storyplan.errors import StoryplanError
 from storyplan.evaluation.compare import compare
-from storyplan.evaluation.comparison import Comparison, Row
+from storyplan.evaluation.judging.votes import count_votes
 from storyplan.evaluation.metric import Metric, Ratios, StoryMetric
 from storyplan.evaluation.output import render
+from storyplan.evaluation.results.comparison import Comparison, Row
 from storyplan.evaluation.statistics import statistics
-from storyplan.evaluation.trial import Costs, Trial
-from storyplan.evaluation.votes import count_votes
-from storyplan.evaluation.writing import Writing
+from storyplan.evaluation.stories.writing import Writing
+from storyplan.evaluation.trials.trial import Costs, Trial
 from storyplan.generation.editor import Choice, Editor
 from storyplan.generation.filling import fill
 from storyplan.generation.words import Words

@@ -20,7 +20,7 @@ from storyplan import (
     lay_out,
     train,
 )
-from storyplan.evaluation.bootstrap import Bootstrap
+from storyplan.evaluation.results.bootstrap import Bootstrap
 from storyplan.models.huggingface import HuggingFaceModel
 from storyplan.run import Manifest
 from storyplan_plugins.metrics.adherence import Adherence
@@ -189,7 +189,7 @@ def test_a_plugin_edited_during_the_work_leaves_no_stale_result(counting, tmp_pa
 def test_stories_from_a_cpu_are_not_mixed_with_a_gpus(counting, monkeypatch):
     signatures = set()
     for on_cpu in (True, False):
-        monkeypatch.setattr("storyplan.evaluation.bench.is_cpu", lambda _, cpu=on_cpu: cpu)
+        monkeypatch.setattr("storyplan.evaluation.trials.bench.is_cpu", lambda _, cpu=on_cpu: cpu)
         result, work = counting("direct", metrics=["adherence"])
         assert work == {"write": 6}
         signatures.add(result.signature)

@@ -27,10 +27,10 @@ from storyplan import (
     count_votes,
     render,
 )
-from storyplan.evaluation.comparison import Estimate, Group
-from storyplan.evaluation.findings import differences
+from storyplan.evaluation.judging.pairs import blind_pairs
 from storyplan.evaluation.output.marking import marked
-from storyplan.evaluation.pairwise import blind_pairs
+from storyplan.evaluation.results.comparison import Estimate, Group
+from storyplan.evaluation.results.findings import differences
 
 MARKUP = '</script><b id="x">& {{ 7 * 7 }}'
 COUNTING = ["--plugin", DATA / "counting.py", "--model", "counting"]

@@ -10,7 +10,7 @@ from rouge_score.tokenizers import DefaultTokenizer
 
 from helpers import DATA, toy_stories, write_corpus
 from storyplan import Chain, Plugins, Record, StoryplanError, Words, Writing, compare
-from storyplan.evaluation.bootstrap import Bootstrap
+from storyplan.evaluation.results.bootstrap import Bootstrap
 from storyplan_plugins.metrics.adherence import Adherence
 from storyplan_plugins.metrics.suffixes import WordIndex
 

@@ -14,9 +14,9 @@ from storyplan.cli.output import check_not_input
 from storyplan.corpus import SPLITS, Corpus
 from storyplan.errors import StoryplanError
 from storyplan.evaluation.compare import DEFAULT_METRICS, DEFAULT_STORY_METRICS, WORDS, compare
+from storyplan.evaluation.judging.votes import count_votes
 from storyplan.evaluation.output import FORMATS, render
-from storyplan.evaluation.plans import PLAN_SOURCES
-from storyplan.evaluation.votes import count_votes
+from storyplan.evaluation.trials.plan_sources import PLAN_SOURCES
 from storyplan.generation.words import Words
 from storyplan.models.base import Sampling
 from storyplan.storage import is_stream, replacing

@@ -9,20 +9,20 @@ from storyplan.abstraction.levels import cut
 from storyplan.chain import Stages, warn_of_idle_options
 from storyplan.corpus.stories import Stories
 from storyplan.errors import StoryplanError, log, unknown
-from storyplan.evaluation.afresh import train_afresh
-from storyplan.evaluation.bench import Bench
-from storyplan.evaluation.comparison import HUMAN, Comparison
-from storyplan.evaluation.entrants import assembled, chains_with_runs, entrants
-from storyplan.evaluation.fairness import unfairness
-from storyplan.evaluation.identity import pin_code
-from storyplan.evaluation.material import SAMPLE_NOTE, Material
 from storyplan.evaluation.measuring import TRAINING, Measuring, step_names
 from storyplan.evaluation.metric import Metric, StoryMetric
-from storyplan.evaluation.outside import read_outside, row_name
-from storyplan.evaluation.plans import PLAN_SOURCES, PlanSource
-from storyplan.evaluation.signature import signature
-from storyplan.evaluation.steps import Steps
-from storyplan.evaluation.writing import Writing
+from storyplan.evaluation.progress import Steps
+from storyplan.evaluation.results.comparison import HUMAN, Comparison
+from storyplan.evaluation.results.fairness import unfairness
+from storyplan.evaluation.results.signature import signature
+from storyplan.evaluation.stories.material import SAMPLE_NOTE, Material
+from storyplan.evaluation.stories.other_systems import read_outside, row_name
+from storyplan.evaluation.stories.writing import Writing
+from storyplan.evaluation.trials.bench import Bench
+from storyplan.evaluation.trials.cache_keys import pin_code
+from storyplan.evaluation.trials.entrants import assembled, chains_with_runs, entrants
+from storyplan.evaluation.trials.plan_sources import PLAN_SOURCES, PlanSource
+from storyplan.evaluation.trials.training import train_afresh
 from storyplan.generation.words import Words
 from storyplan.models.base import DEFAULT_MODEL, Ability, Sampling
 from storyplan.progress import Progress, silent
@@ -70,7 +70,7 @@ def compare(
     `stories` are files of other systems' stories. `write` has each chain write its own, for a
     report, even if no metric reads them.
     """
-    from storyplan.evaluation.tabulating import tabulated
+    from storyplan.evaluation.results.tabulating import tabulated
 
     plugins, folders, files = plugins or Plugins(), _listed(run or ()), _listed(stories)
     pin_code(plugins)

@@ -9,11 +9,11 @@ from typing import cast
 
 from storyplan.component import blaming
 from storyplan.errors import StoryplanError
-from storyplan.evaluation.entrants import Entrant
 from storyplan.evaluation.metric import Metric, Ratios, StoryMetric
-from storyplan.evaluation.steps import Steps
-from storyplan.evaluation.trial import Tick, Trial
-from storyplan.evaluation.writing import Writing
+from storyplan.evaluation.progress import Steps
+from storyplan.evaluation.stories.writing import Writing
+from storyplan.evaluation.trials.entrants import Entrant
+from storyplan.evaluation.trials.trial import Tick, Trial
 
 TRAINING, ABSTRACTING, WRITING = "training chains", "abstracting stories", "writing stories"
 

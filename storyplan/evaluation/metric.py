@@ -6,9 +6,9 @@ from typing import ClassVar
 
 from storyplan.component import Component
 from storyplan.decomposition import Ratio
-from storyplan.evaluation.comparison import Row
-from storyplan.evaluation.trial import Trial
-from storyplan.evaluation.writing import Writing
+from storyplan.evaluation.results.comparison import Row
+from storyplan.evaluation.stories.writing import Writing
+from storyplan.evaluation.trials.trial import Trial
 
 #: A story's share of each figure's numerator and denominator, or the sums of those shares.
 Ratios = Mapping[str, Ratio]

@@ -4,9 +4,9 @@ import json
 from collections.abc import Callable
 
 from storyplan.errors import unknown
-from storyplan.evaluation.comparison import Comparison
 from storyplan.evaluation.output.documents import as_csv, as_latex, as_markdown, as_text
 from storyplan.evaluation.output.pages import pairwise_page, report_page
+from storyplan.evaluation.results.comparison import Comparison
 
 FORMATS: dict[str, Callable[[Comparison], str]] = {
     "text": as_text,

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import astuple
 from itertools import zip_longest
 
-from storyplan.evaluation.comparison import Comparison
 from storyplan.evaluation.output.tables import Line, Table, tables
+from storyplan.evaluation.results.comparison import Comparison
 from storyplan.markdown import escaped
 
 _WIDTH = 96

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from storyplan.evaluation.writing import Writing
+from storyplan.evaluation.stories.writing import Writing
 from storyplan.layout import realized_text
 from storyplan.placeholders import find_slots, restore
 from storyplan.record import Record

@@ -1,11 +1,11 @@
 """The two HTML pages. Each is one file that needs no network."""
 
-from storyplan.evaluation.comparison import Comparison
-from storyplan.evaluation.findings import is_headline
+from storyplan.evaluation.judging.pairs import FORMAT, blind_pairs
 from storyplan.evaluation.output.marking import marked
 from storyplan.evaluation.output.plots import Axis, having
 from storyplan.evaluation.output.tables import group_table, training_table
-from storyplan.evaluation.pairwise import FORMAT, blind_pairs
+from storyplan.evaluation.results.comparison import Comparison
+from storyplan.evaluation.results.findings import is_headline
 
 
 def report_page(comparison: Comparison) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import ceil, floor, log10
 
-from storyplan.evaluation.comparison import Estimate, Row
+from storyplan.evaluation.results.comparison import Estimate, Row
 
 _MOST_STEPS = 4
 

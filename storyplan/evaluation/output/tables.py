@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from storyplan.evaluation.comparison import Comparison, Estimate, Group, Row
-from storyplan.evaluation.findings import is_headline
+from storyplan.evaluation.results.comparison import Comparison, Estimate, Group, Row
+from storyplan.evaluation.results.findings import is_headline
 
 
 @dataclass(frozen=True)

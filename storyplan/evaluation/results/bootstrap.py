@@ -7,8 +7,8 @@ from math import isfinite, nan
 import numpy as np
 from numpy.typing import NDArray
 
-from storyplan.evaluation.comparison import Estimate
 from storyplan.evaluation.metric import Ratios, quotients
+from storyplan.evaluation.results.comparison import Estimate
 
 RESAMPLES = 1000
 

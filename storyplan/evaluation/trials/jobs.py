@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from storyplan.component import blaming
 from storyplan.errors import StoryplanError
-from storyplan.evaluation.bench import Bench
+from storyplan.evaluation.trials.bench import Bench
 from storyplan.generation.writer import BATCH_SIZE
 from storyplan.layout import lay_out, realized_text
 from storyplan.models.base import Cost

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.metadata import version
 
 from storyplan.component import Component
-from storyplan.evaluation.bench import Bench
-from storyplan.evaluation.identity import backend_of, model_name
-from storyplan.evaluation.material import Material
 from storyplan.evaluation.metric import Metric
-from storyplan.evaluation.trial import Trial
+from storyplan.evaluation.stories.material import Material
+from storyplan.evaluation.trials.bench import Bench
+from storyplan.evaluation.trials.cache_keys import backend_of, model_name
+from storyplan.evaluation.trials.trial import Trial
 from storyplan.record import Record
 from storyplan.storage import checksum
 

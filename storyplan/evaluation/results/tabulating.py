@@ -5,13 +5,13 @@ from statistics import fmean
 
 from storyplan.component import blaming
 from storyplan.errors import StoryplanError
-from storyplan.evaluation.bootstrap import Bootstrap, Draws
-from storyplan.evaluation.comparison import HUMAN, Comparison, Estimate, Group, Row
-from storyplan.evaluation.entrants import Entrant
-from storyplan.evaluation.fairness import spent
-from storyplan.evaluation.findings import as_evidence, differences, method
 from storyplan.evaluation.measuring import TRAINING, Measuring
 from storyplan.evaluation.metric import Metric, Ratios
+from storyplan.evaluation.results.bootstrap import Bootstrap, Draws
+from storyplan.evaluation.results.comparison import HUMAN, Comparison, Estimate, Group, Row
+from storyplan.evaluation.results.fairness import spent
+from storyplan.evaluation.results.findings import as_evidence, differences, method
+from storyplan.evaluation.trials.entrants import Entrant
 from storyplan.record import Record
 from storyplan.sentences import count_words
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from storyplan.chain import Chain, Stages, parse_chains
-from storyplan.evaluation.bench import Bench
-from storyplan.evaluation.plans import PLAN_SOURCES, PlanSource
-from storyplan.evaluation.trial import Trial
-from storyplan.evaluation.writing import Writing
+from storyplan.evaluation.stories.writing import Writing
+from storyplan.evaluation.trials.bench import Bench
+from storyplan.evaluation.trials.plan_sources import PLAN_SOURCES, PlanSource
+from storyplan.evaluation.trials.trial import Trial
 from storyplan.pipeline import Pipeline
 from storyplan.record import Record
 from storyplan.run import Run

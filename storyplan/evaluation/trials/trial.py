@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from storyplan.abstraction.levels import abstract
 from storyplan.chain import Chain
-from storyplan.evaluation.bench import Bench
-from storyplan.evaluation.identity import pipeline_identity
-from storyplan.evaluation.jobs import Candidates, Completing, Ranking, Scoring
-from storyplan.evaluation.plans import PlanSource, given_plans, with_gold_openings
-from storyplan.evaluation.writing import Writing
+from storyplan.evaluation.stories.writing import Writing
+from storyplan.evaluation.trials.bench import Bench
+from storyplan.evaluation.trials.cache_keys import pipeline_identity
+from storyplan.evaluation.trials.jobs import Candidates, Completing, Ranking, Scoring
+from storyplan.evaluation.trials.plan_sources import PlanSource, given_plans, with_gold_openings
 from storyplan.models.base import Cost
 from storyplan.pipeline import Pipeline, Pipelines
 from storyplan.record import Record

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from storyplan.evaluation.comparison import HUMAN, Estimate, Row
+from storyplan.evaluation.results.comparison import HUMAN, Estimate, Row
 
 #: With fewer, all the prompts agree by chance more than one time in twenty.
 FEWEST_PROMPTS = 6

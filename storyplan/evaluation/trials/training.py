@@ -10,9 +10,9 @@ from storyplan.abstraction.levels import abstract, cut
 from storyplan.cache import Cache, stamp
 from storyplan.chain import Chain
 from storyplan.errors import StoryplanError
-from storyplan.evaluation.bench import Bench
-from storyplan.evaluation.identity import code_identity, component_identity
-from storyplan.evaluation.material import Material
+from storyplan.evaluation.stories.material import Material
+from storyplan.evaluation.trials.bench import Bench
+from storyplan.evaluation.trials.cache_keys import code_identity, component_identity
 from storyplan.layout import lay_out
 from storyplan.models.base import DEFAULT_MODEL, backend_for
 from storyplan.run import Run

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from storyplan.evaluation.entrants import Entrant
-from storyplan.evaluation.material import Material
-from storyplan.evaluation.outside import gist, prompt_gist
+from storyplan.evaluation.stories.material import Material
+from storyplan.evaluation.stories.other_systems import gist, prompt_gist
+from storyplan.evaluation.trials.entrants import Entrant
 from storyplan.record import Record
 from storyplan.run import STARTER, Run
 from storyplan.shards.quiet import quiet

@@ -11,10 +11,10 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from storyplan.errors import StoryplanError, validating
-from storyplan.evaluation.comparison import Comparison, Group, Row
-from storyplan.evaluation.findings import FEWEST_PROMPTS
+from storyplan.evaluation.judging.pairs import FORMAT, Key, Pair, blind_pairs
 from storyplan.evaluation.metric import Ratios, quotients
-from storyplan.evaluation.pairwise import FORMAT, Key, Pair, blind_pairs
+from storyplan.evaluation.results.comparison import Comparison, Group, Row
+from storyplan.evaluation.results.findings import FEWEST_PROMPTS
 from storyplan.storage import check_format
 from storyplan.textfile import read_lines
 
@@ -38,7 +38,7 @@ class _Ballot(BaseModel):
 
 def count_votes(files: Sequence[str | Path], comparison: Comparison | None = None) -> Comparison:
     """The votes as a comparison of their own, or added to the one that they were cast on."""
-    from storyplan.evaluation.bootstrap import Bootstrap
+    from storyplan.evaluation.results.bootstrap import Bootstrap
 
     key, judges = _gathered(files)
     if comparison and key != blind_pairs(comparison)[0]:

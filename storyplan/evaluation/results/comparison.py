@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from storyplan.evaluation.writing import Writing
+from storyplan.evaluation.stories.writing import Writing
 
 HUMAN = "human"
 

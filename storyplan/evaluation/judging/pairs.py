@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 from pydantic import TypeAdapter
 
 from storyplan.errors import StoryplanError
-from storyplan.evaluation.comparison import HUMAN, Comparison
+from storyplan.evaluation.results.comparison import HUMAN, Comparison
 from storyplan.storage import checksum
 
 FORMAT = 1

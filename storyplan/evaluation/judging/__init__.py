@@ -1,0 +1,1 @@
+"""Human evaluation: blind pairs go out, and votes come back."""

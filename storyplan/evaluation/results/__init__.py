@@ -1,0 +1,1 @@
+"""What a comparison gives: figures with intervals, findings, warnings and a signature."""

@@ -1,0 +1,1 @@
+"""Running each chain under each seed: training, scoring and writing, all cached."""
