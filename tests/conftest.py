@@ -37,6 +37,13 @@ def base(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def gpt2(tmp_path_factory):
+    """An untrained tiny GPT-2, with no dropout."""
+    dropout = dict.fromkeys(["resid_pdrop", "embd_pdrop", "attn_pdrop"], 0.0)
+    return tiny_model(tmp_path_factory.mktemp("gpt2"), "gpt2", **dropout)
+
+
+@pytest.fixture(scope="session")
 def corpus(tmp_path_factory):
     splits = {"train": toy_stories(600), "valid": toy_stories(6, 1), "test": toy_stories(12, 2)}
     return write_corpus(tmp_path_factory.mktemp("corpus") / "toy.jsonl", splits)
@@ -63,8 +70,8 @@ def extras():
 
 @pytest.fixture
 def cli():
-    def invoke(*arguments, code=0):
-        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    def invoke(*arguments, code=0, input=None):
+        result = CliRunner().invoke(main, list(map(str, arguments)), input, catch_exceptions=False)
         assert result.exit_code == code, result.output
         return result
 

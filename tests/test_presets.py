@@ -5,7 +5,6 @@ import json
 import pytest
 import torch
 
-from helpers import tiny_model
 from storyplan import (
     Chain,
     Plugins,
@@ -96,13 +95,6 @@ def test_compare_trains_scores_and_writes_under_a_preset(cli, corpus):
     settings = [f"--set=conv.{each}" for each in sizes]
     printed = cli("compare", corpus, *command.split(), *settings, "--metrics", "nll,copying").stdout
     assert 0 < json.loads(printed)["rows"][0]["metrics"]["bits_per_byte"]["value"] < 8
-
-
-@pytest.fixture(scope="module")
-def gpt2(tmp_path_factory):
-    return tiny_model(
-        tmp_path_factory.mktemp("gpt2"), "gpt2", resid_pdrop=0, embd_pdrop=0, attn_pdrop=0
-    )
 
 
 def test_the_delimiters_are_single_tokens_that_no_text_can_pass_for(gpt2):
