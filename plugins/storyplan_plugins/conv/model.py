@@ -77,7 +77,7 @@ class ConvModel(LanguageModel):
             )
             before += training.updates(len(own))
         tokens = training.epochs * sum(map(paid_tokens, data.values()))
-        return {"updates": updates, "tokens": tokens, "networks": results}
+        return {"updates": updates, "tokens": tokens, "learning_rate": rate, "networks": results}
 
     def save(self, folder: Path) -> None:
         save_stages(self.stages, folder)
