@@ -231,6 +231,30 @@ def test_a_failure_is_one_message_without_the_key(writer, server, response, mess
     assert KEY[:9] not in "".join(traceback.format_exception(caught.value))
 
 
+def test_a_refusal_names_its_prompt_and_spares_the_stories_before_it(writer, server):
+    server.answer = lambda body: "" if "Door 1" in body["messages"][0]["content"] else PROSE
+    batch = writer()
+    records = batch.complete(
+        [batch.draft(f"Door {n}.", "direct").replace(id=f"d{n}") for n in "01"]
+    )
+    assert next(records).story == PROSE
+    with pytest.raises(StoryplanError, match=r"Story d1 \('Door 1\.'\): .* held no answer"):
+        next(records)
+
+
+def test_the_examples_names_reach_a_story_only_from_its_user(writer, server):
+    def written(prompt):
+        server.queued = ["nora; low tide", "Nora took Felix's boat. Eleanora waved."]
+        return writer().write(prompt, "keyword", seed=1)
+
+    record = written("A door.")
+    she, he = re.fullmatch(r"(\w+) took (\w+)'s boat\. Eleanora waved\.", record.story).groups()
+    assert {she, he}.isdisjoint({"Nora", "Felix"})
+    assert record.levels["keyword"] == f"{she.lower()}; low tide"
+    story = written("Nora's door.").story
+    assert story.startswith("Nora took") and "Felix" not in story
+
+
 def test_the_key_is_sent_and_kept_nowhere(served, server, cache, tmp_path):
     server.answer = lambda body: f"The password was {KEY}."
     arguments = "--stages", "direct", "--metrics", "adherence", "--limit", 2, "--words", "1:50"

@@ -1,6 +1,7 @@
 import os
 import signal
 import sys
+from unittest.mock import Mock
 
 import pexpect
 import pytest
@@ -11,6 +12,7 @@ from markdown_it import MarkdownIt
 from storyplan import (
     Mention,
     Record,
+    Sampling,
     StoryplanError,
     Words,
     Writer,
@@ -104,12 +106,17 @@ def test_redo_finds_events_of_several_lines_after_an_edit(writer, added):
     assert second != parts[1]
 
 
-def test_redo_without_events_takes_a_line(writer):
+def test_redo_without_events_takes_a_line_and_its_targets(writer, monkeypatch):
+    model = writer.pipelines.model(writer.pipelines.run)
+    monkeypatch.setattr(model, "generate", generate := Mock(wraps=model.generate))
     text = "Mira opened the brass key.\n\nAda buried the torn map.\nBram hid."
-    old = Record(prompt=PROMPT, stages=["keyword"], levels={"keyword": "torn map"}, story=text)
+    old = Record(
+        prompt=PROMPT, stages=["keyword"], levels={"keyword": "brass key; torn map"}, story=text
+    )
     first, gap, new, last = redone(writer, old, 2).story.split("\n")
     assert (first, gap, last) == ("Mira opened the brass key.", "", "Bram hid.")
-    assert "torn map" in new
+    (request,) = generate.call_args.args[0]
+    assert [each.text for each in request.targets] == ["torn map"]
     assert new != "Ada buried the torn map."
 
 
@@ -202,6 +209,26 @@ def test_a_slip_is_reported_with_its_line_in_the_file(cli, run, tmp_path):
         "prompt: A door.\nlevels:\n  srl: |-\n    ran | Mira | door\n\n    | door\n"
     )
     assert f"{plan}, line 6: " in cli("chain", "--run", run, "--from", plan, code=1).stderr
+
+
+def test_a_slip_that_a_draft_kept_is_reported_with_its_line(cli, writer, run, tmp_path):
+    editor = Scripted("ran | Mira\n| door", Choice.END)
+    list(writer.complete([writer.draft(PROMPT, "srl", "hid | Ada")], editor=editor))
+    write_records(editor.drafts[-1:], saved := tmp_path / "draft.yaml")
+    line = saved.read_text().split("\n").index("    | door") + 1
+    result = cli("chain", "--run", run, "--from", saved, "--stop-after", "srl", code=1)
+    assert f"{saved}, line {line}: " in result.stderr
+
+
+def test_no_targets_are_sought_without_guidance(run, monkeypatch):
+    def story(guidance):
+        writer = Writer(run, words=Words(5, 20), sampling=Sampling(guidance=guidance))
+        monkeypatch.setattr(type(writer.chain("fist").interleaved[0]), "targets", lambda *_: 1 / 0)
+        return writer.write(PROMPT, "fist", outline="brass key", seed=0).story
+
+    assert story(0)
+    with pytest.raises(StoryplanError, match="ZeroDivisionError"):
+        story(1)
 
 
 def test_interactive_mode_in_a_terminal_loses_nothing_on_ctrl_c(cli, run, tmp_path):

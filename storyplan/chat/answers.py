@@ -1,6 +1,6 @@
 """A reply as the segment that was asked for, and what is wrong with it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from storyplan.chain import Chain
@@ -18,6 +18,14 @@ from storyplan.sentences import count_words, sentence_ends, shorten
 
 #: A shorter text with no sentence end is the plan said again.
 _SHORTEST_VERSE = 20
+
+
+@dataclass(frozen=True)
+class Refusal(Segment):
+    """Is given in place of a segment that the model will not write."""
+
+    #: The cause and the fix.
+    reason: str = ""
 
 
 class Answer(NamedTuple):

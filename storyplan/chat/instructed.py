@@ -4,11 +4,11 @@ from collections.abc import Generator, Mapping, Sequence
 from dataclasses import replace
 
 from storyplan.chain import Chain
-from storyplan.chat.answers import Answer, read_reply
-from storyplan.chat.example import worked_example
+from storyplan.chat.answers import Answer, Refusal, read_reply
+from storyplan.chat.example import without_borrowed_names, worked_example
 from storyplan.chat.transport import ChatModel, Message, Question, Reply
 from storyplan.chat.wording import conversations, correction
-from storyplan.errors import StoryplanError, log
+from storyplan.errors import log
 from storyplan.models.base import LanguageModel, Request
 from storyplan.registry import Plugins
 from storyplan.segment import Layout, Segment
@@ -61,14 +61,18 @@ class Instructed(LanguageModel):
             seeded = replace(request, seed=f"{request.seed}/{len(answers)}")
             tokens = _TOKENS_PER_WORD * request.max_words + spare
             reply = yield Question([*messages, *mending], seeded, tokens)
+            if reply.end == "refused":
+                return _refusal(request, f"{self._name} refused to write this. Try another prompt.")
             if reply.end == "overflow":
                 messages, mending = messages if mending else next(shorter, []), []
                 if not messages:
-                    raise StoryplanError(
+                    return _refusal(
+                        request,
                         f"The prompt and the plans don't fit in the context of {self._name}. "
-                        "Shorten them, or give the model a longer context."
+                        "Shorten them, or give the model a longer context.",
                     )
                 continue
+            reply = reply._replace(text=without_borrowed_names(reply.text, example, request))
             answers.append(answer := read_reply(reply, request, chain))
             if not answer.fault:
                 return answer.segment
@@ -88,6 +92,10 @@ class Instructed(LanguageModel):
         best = max(answers, key=lambda each: min(count_words(each.segment.text), least))
         failure = f"{self._name} wrote no proper {request.blank.level} in {TRIES} tries"
         if not best.segment.text:
-            raise StoryplanError(f"{failure}. {best.fault} Try another prompt, seed or model.")
+            return _refusal(request, f"{failure}. {best.fault} Try another prompt, seed or model.")
         log.warning("%s, so the nearest is kept. %s", failure, best.fault)
         return best.segment
+
+
+def _refusal(request: Request, reason: str) -> Refusal:
+    return Refusal(request.blank.level, reason=reason)

@@ -27,7 +27,8 @@ class Question:
 class Reply(NamedTuple):
     text: str = ""
     #: It is "cut" if the tokens ran out, and "overflow" if the messages alone are too long.
-    end: Literal["done", "cut", "overflow"] = "done"
+    #: If it is "refused", this story is given up, and the others go on.
+    end: Literal["done", "cut", "overflow", "refused"] = "done"
 
 
 class ChatModel(LanguageModel, ABC):

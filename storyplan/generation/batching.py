@@ -6,7 +6,6 @@ from typing import TypeVar
 
 from storyplan.models.base import Request
 from storyplan.pipeline import Pipelines
-from storyplan.record import Record
 from storyplan.run import Run
 from storyplan.segment import Segment
 
@@ -14,15 +13,13 @@ T = TypeVar("T")
 Steps = Generator[tuple[Run, Request], Segment, T]
 
 
-def interleave(
-    stories: Iterable[Steps[Record]], pipelines: Pipelines, batch_size: int
-) -> Iterator[Record]:
+def batched(stories: Iterable[Steps[T]], pipelines: Pipelines, batch_size: int) -> Iterator[T]:
     """Run up to `batch_size` stories at once, starting the next whenever one is done."""
     queue = enumerate(stories)
-    waiting: dict[Request, tuple[Run, int, Steps[Record]]] = {}
-    done: dict[int, Record] = {}
+    waiting: dict[Request, tuple[Run, int, Steps[T]]] = {}
+    done: dict[int, T] = {}
 
-    def advance(index: int, steps: Steps[Record], answer: Segment | None) -> None:
+    def advance(index: int, steps: Steps[T], answer: Segment | None) -> None:
         try:
             run, request = next(steps) if answer is None else steps.send(answer)
         except StopIteration as finished:

@@ -36,12 +36,15 @@ def reviewed(
     *,
     draw: Callable[[int], Steps[str]] | None,
     parse: Callable[[str], str],
-    save: Callable[[Segment], None],
+    save: Callable[[Segment, bool], None],
 ) -> Steps[str]:
-    """The text that the editor settles on. One with a slip is offered again, to be mended."""
+    """The text that the editor settles on. One with a slip is offered again, to be mended.
+
+    `save` is given each text that is on offer, and whether it has a slip.
+    """
     shown, redraws = plan, count(1)
     while True:
-        save(shown)
+        save(shown, shown is not plan)
         choice = editor.review(shown)
         if choice is Choice.END:
             raise Ended
@@ -57,5 +60,5 @@ def reviewed(
             log.warning("%s", slip)
             shown = replace(plan, text=choice)
         else:
-            save(replace(plan, text=text))
+            save(replace(plan, text=text), False)
             return text

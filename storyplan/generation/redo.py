@@ -8,7 +8,6 @@ from storyplan.errors import StoryplanError
 from storyplan.generation.batching import Steps
 from storyplan.generation.edits import INVENT, as_typed
 from storyplan.generation.filling import filled
-from storyplan.generation.guiding import paragraph_targets, story_targets
 from storyplan.generation.passages import passages_of
 from storyplan.generation.script import Script
 from storyplan.generation.words import PARAGRAPH_WORDS, Words
@@ -50,25 +49,25 @@ class Redo(Script):
         return passages
 
     def _event(self, realizer: Run) -> Steps[Segment]:
-        chain, at = self._chain, self.paragraph
+        chain, at, asker = self._chain, self.paragraph, self._asker
         for number, passage in enumerate(self._passages[: at + 1]):
             for plan in chain.interleaved:
-                entries = self._levels[plan.name].split("\n")
+                entries = self._manuscript.levels[plan.name].split("\n")
                 given = None if entries[number] == INVENT else entries[number]
                 entries[number] = yield from self._plan(plan, given, number)
-                self._levels[plan.name] = "\n".join(entries)
+                self._manuscript.levels[plan.name] = "\n".join(entries)
             if number < at:
-                self._segments.append(
+                asker.context.append(
                     Segment(chain.text_level, passage, prose=True, paragraph=number)
                 )
-        targets = paragraph_targets(chain, self._segments, self.draft.id, at, len(self._passages))
+        targets = asker.targets(at, len(self._passages))
         words = self.words or Words(1, PARAGRAPH_WORDS)
-        return (yield from self._prose(realizer, at, words, targets))
+        return (yield from asker.prose(realizer, at, words, targets))
 
     def _between(self, realizer: Run) -> Steps[Segment]:
         """With no event of its own, it takes over the length and the targets of the old one."""
         before, old = "".join(self._passages[: self.paragraph]), self._passages[self.paragraph]
-        targets = story_targets(self._chain, self._segments, self.draft.id)
+        targets = self._asker.targets()
         places = match_targets(targets, "".join(self._passages))
         held = [
             target
@@ -76,12 +75,12 @@ class Redo(Script):
             if place and 0 <= place[0] - len(before) < len(old)
         ]
         if before:
-            self._segments.append(Segment(self._chain.text_level, before, End.CUT, prose=True))
+            self._asker.context.append(Segment(self._chain.text_level, before, End.CUT, prose=True))
         words = self.words or Words(count_words(old) // 2, 2 * count_words(old) + 20)
-        return (yield from self._prose(realizer, None, words, held, one_line=True))
+        return (yield from self._asker.prose(realizer, None, words, held, one_line=True))
 
     def _finished(self, text: str) -> Record:
-        record, old = self._record(), self._old
+        record, old = self._manuscript.record(), self._old
         if not (filler := self.pipeline.filler):
             return record.replace(story=text)
         known = record.replace(cast=write_cast(mentioned_cast(old.mentions)))

@@ -9,11 +9,12 @@ from typing import Any
 
 from storyplan.chain import Chain, Stages
 from storyplan.errors import StoryplanError, unknown
-from storyplan.generation.batching import interleave
+from storyplan.generation.asking import Listener, Refused
+from storyplan.generation.batching import batched
 from storyplan.generation.editor import Editor
 from storyplan.generation.edits import outline_level, typed
 from storyplan.generation.redo import Redo
-from storyplan.generation.script import Listener, Script
+from storyplan.generation.script import Script
 from storyplan.generation.seeds import new_seed
 from storyplan.generation.words import Words
 from storyplan.models.base import Sampling
@@ -135,7 +136,10 @@ class _Writing(Job[tuple[Record, int], Record]):
                 return self.script(*item)
 
         stories = (script(item).steps() for item in items)
-        return interleave(stories, self.writer.pipelines, self.batch_size)
+        for outcome in batched(stories, self.writer.pipelines, self.batch_size):
+            if isinstance(outcome, Refused):
+                raise outcome
+            yield outcome
 
     def script(self, draft: Record, repeat: int) -> Script:
         writer = self.writer

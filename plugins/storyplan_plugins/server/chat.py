@@ -10,7 +10,7 @@ from zlib import crc32
 
 import openai
 
-from storyplan import ChatModel, Question, Reply, StoryplanError
+from storyplan import ChatModel, Question, Reply
 from storyplan_plugins.server import OpenAI
 from storyplan_plugins.server.connection import Connection
 
@@ -116,7 +116,7 @@ class ServerChat(ChatModel):
         except (AttributeError, LookupError, TypeError):
             raise self._connection.no_chat_api() from None
         if choice.finish_reason == "content_filter" or choice.message.refusal:
-            raise StoryplanError(f"{self._model} refused to write this. Try another prompt.")
+            return Reply(end="refused")
         text = self._connection.without_key(content)
         return Reply(text, "cut" if choice.finish_reason == "length" else "done")
 
