@@ -18,7 +18,7 @@ from storyplan.models.window import Example, examples
 from storyplan.segment import Layout
 
 #: Logits are held for this many tokens at a time, however long the story.
-_CHUNK = 128
+_CPU_CHUNK, _GPU_CHUNK = 128, 2048
 _LAYOUTS_AT_ONCE = 8
 
 
@@ -47,7 +47,8 @@ class Loss:
         paid = self._padded([example.owners for example in batch], FREE) != FREE
         roles = self._padded([example.roles for example in batch], Focus.NONE)
         states, targets = self.trunk(tokens[:, :-1], roles[:, :-1])[paid], tokens[:, 1:][paid]
-        chunks = zip(states.split(_CHUNK), targets.split(_CHUNK), strict=True)
+        size = _CPU_CHUNK if self.device.type == "cpu" else _GPU_CHUNK
+        chunks = zip(states.split(size), targets.split(size), strict=True)
         return torch.cat([self._chunk(*chunk) for chunk in chunks])
 
     def _chunk(self, states: Tensor, targets: Tensor) -> Tensor:

@@ -35,7 +35,8 @@ class Row:
 
     def focused(self, attention: FocusAttention, states: Array) -> Array:
         """New states for the tokens that are not cached."""
-        states, self.memory = attention(states, self.roles[self.cached :], self.cached, self.memory)
+        if any(roles := self.roles[self.cached :]):
+            states, self.memory = attention(states, roles, self.cached, self.memory)
         return states
 
 
