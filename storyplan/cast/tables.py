@@ -1,9 +1,9 @@
 """A cast with labelled fields, as a typed list. Other fields, such as an age, are passed over."""
 
-import csv
 import re
 from collections.abc import Iterator, Mapping
 
+from storyplan.csvfile import find_header, read_cells
 from storyplan.errors import StoryplanError
 
 _NAME = re.compile(r"(?:full |character )?names?|characters?", re.I)
@@ -24,14 +24,20 @@ def as_list(text: str) -> str:
         except yaml.YAMLError as error:
             raise StoryplanError(f"The cast is not valid YAML: {error}") from error
     lines = text.splitlines(keepends=True)
-    for at, line in enumerate(lines):
-        for separator in "\t|;,":
-            header = [cell.strip(' "*\r\n') for cell in line.split(separator)]
-            if len(header) > 1 and any(map(_NAME.fullmatch, header)):
-                rows = csv.reader(lines[at + 1 :], delimiter=separator, skipinitialspace=True)
-                filled = (row for row in rows if re.search(r"\w", "".join(row)))
-                return "\n".join(_line(_labelled(header, row)) for row in filled)
-    return text
+    number, delimiter, header = find_header(lines, "\t|;,", _is_header)
+    if not _is_header(header):
+        return text
+    rows = (row for row in read_cells(lines[number:], delimiter) if re.search(r"\w", "".join(row)))
+    return "\n".join(_line(_labelled(_labels(header), row)) for row in rows)
+
+
+def _is_header(cells: list[str]) -> bool:
+    return len(cells) > 1 and any(map(_NAME.fullmatch, _labels(cells)))
+
+
+def _labels(header: list[str]) -> list[str]:
+    """Without Markdown's bold."""
+    return [cell.strip(" *") for cell in header]
 
 
 def _labelled(header: list[str], row: list[str]) -> dict[str, str]:

@@ -3,20 +3,19 @@
 import csv
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 
 from storyplan.corpus.columns import ColumnError, Columns
 from storyplan.corpus.rows import BadRow, Rows
+from storyplan.csvfile import find_header, read_cells, without_padding
 from storyplan.errors import StoryplanError
 from storyplan.textfile import open_text
 
 _HEAD_LINES = 200
 _HEADER_WITHIN_LINES = 30
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
-# csv's own limit is shorter than a novella; having one bounds what an unclosed quote swallows.
-_LONGEST_FIELD = 1 << 25
 
 _Lines = Iterator[tuple[int, str]]
 #: Each row's first line number and its cells, which are None where its quoting is broken.
@@ -24,13 +23,15 @@ _Cells = Iterator[tuple[int, list[str] | None]]
 
 
 def read_spreadsheet(path: Path, columns: Columns) -> Rows:
-    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_FIELD))
     with open_text(path) as file:
         head = list(islice(file, _HEAD_LINES))
         if not "".join(head).strip():
             return
         delimiters = "\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|"
-        header_line, delimiter, header = _find_header(head, delimiters, columns)
+        header_line, delimiter, padded = find_header(
+            head[:_HEADER_WITHIN_LINES], delimiters, lambda cells: len(columns.roles(cells))
+        )
+        header = without_padding(padded)
         try:
             columns.find(header)
         except ColumnError as error:
@@ -42,32 +43,13 @@ def read_spreadsheet(path: Path, columns: Columns) -> Rows:
             if cells is None:
                 fix = "Close it, and double each quote inside a cell."
                 yield BadRow(place, f"a quote is unclosed or misplaced. {fix}")
-            elif _without_padding(cells) in ([], header):
+            elif without_padding(cells) in ([], header):
                 continue
-            elif len(cells) < len(header) or len(_without_padding(cells)) > len(header):
+            elif len(cells) < len(header) or len(without_padding(cells)) > len(header):
                 fix = f"Fill every column, and quote cells that hold {delimiter!r} or a line break."
                 yield BadRow(place, f"{len(cells)} cells under {len(header)} columns. {fix}")
             else:
                 yield columns.row(place, dict(zip(header, cells, strict=False)))
-
-
-def _find_header(head: list[str], delimiters: str, columns: Columns) -> tuple[int, str, list[str]]:
-    """The line and delimiter that give the most known column names, with the cells they give.
-
-    That passes over a title or a `sep=;` line. Sniffing by frequency would be fooled by prose.
-    """
-    readings = [
-        (number, delimiter, _without_padding(next(_reader([line], delimiter, strict=False))))
-        for number, line in enumerate(head[:_HEADER_WITHIN_LINES], 1)
-        if line.strip() and not line.startswith("sep=")
-        for delimiter in delimiters
-    ] or [(1, delimiters[0], [])]
-
-    def merit(reading: tuple[int, str, list[str]]) -> tuple[int, int, int]:
-        number, _, cells = reading
-        return len(columns.roles(cells)), -number, len(cells)
-
-    return max(readings, key=merit)
 
 
 def _quotes_no_cells(lines: list[str]) -> bool:
@@ -98,7 +80,7 @@ def _quoted_rows(lines: _Lines, delimiter: str) -> _Cells:
     while True:
         taken.clear()
         try:
-            cells = next(_reader(feed(), delimiter, strict=True), None)
+            cells = next(read_cells(feed(), delimiter, strict=True), None)
         except csv.Error:
             # A runaway quote has taken good rows with it.
             again.extendleft(reversed(taken[1:]))
@@ -107,12 +89,3 @@ def _quoted_rows(lines: _Lines, delimiter: str) -> _Cells:
             if cells is None:
                 return
             yield taken[0][0], cells
-
-
-def _reader(lines: Iterable[str], delimiter: str, strict: bool) -> Iterator[list[str]]:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
-
-
-def _without_padding(cells: list[str]) -> list[str]:
-    filled = [index for index, cell in enumerate(cells, 1) if cell.strip()]
-    return cells[: max(filled, default=0)]
