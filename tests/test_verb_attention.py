@@ -87,7 +87,7 @@ def test_later_tokens_never_change_earlier_logits(model):
 
 def test_cached_decoding_equals_the_full_pass(model):
     encoded = model.codec.encode(LAYOUT)
-    whole, engine = logits(model, encoded.tokens, encoded.roles), model._decoder._engine
+    whole, engine = logits(model, encoded.tokens, encoded.roles), model.decoder._engine
     # One story goes token by token; the other jumps ahead and goes back.
     for count in range(1, len(whole)):
         counts = {"a": count, "b": 1 + count * 7 % len(whole)}
@@ -106,7 +106,7 @@ def test_the_decoder_gives_tokens_the_roles_that_training_does(base):
         seen.append(stories["story"])
         return 20 * np.eye(420, dtype=np.float32)[[script[len(seen) - 1]]]
 
-    model._decoder._engine.step = step
+    model.decoder._engine.step = step
     blank, sampling = Segment("srl", focus=SRL.focus), Sampling(temperature=0, loop_penalty=0)
     model.generate([Request("story", LAYOUT[:1], blank, sampling, "", 100)])
     assert seen[-1] == (encoded.tokens[:-1], encoded.roles[:-1])

@@ -1,6 +1,7 @@
 """Which models are given instructions, and what those can't do."""
 
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 from storyplan.chat.instructed import Instructed
 from storyplan.chat.transport import ChatModel
@@ -20,9 +21,9 @@ def takes_instructions(spec: str, backend: Backend) -> bool:
 
 def chat_model(model: LanguageModel, spec: str, plugins: Plugins) -> LanguageModel:
     if not isinstance(model, ChatModel):
-        from storyplan.chat.local import LocalChat
+        from storyplan.chat.local import LocalChat, LocalModel
 
-        model = LocalChat(model, _hub_name(spec))
+        model = LocalChat(cast(LocalModel, model), _hub_name(spec))
     return Instructed(model, spec, plugins)
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 from storyplan.chat.template import TemplateCodec
 from storyplan.chat.transport import ChatModel, Question, Reply
-from storyplan.models.base import LanguageModel, Request
+from storyplan.models.base import Request
 from storyplan.models.decoding import Decoder
 from storyplan.models.hub import loading
 from storyplan.segment import Segment
@@ -16,12 +16,21 @@ from storyplan.segment import Segment
 _ROOM_FOR_REPLY = 0.25
 
 
+class LocalModel(Protocol):
+    """What the Hugging Face back end loads."""
+
+    revision: str | None
+
+    @property
+    def decoder(self) -> Decoder: ...
+
+
 class LocalChat(ChatModel):
-    """`model` as the Hugging Face back end loaded it from `name`."""
+    """`model` under the chat template of `name`, which it was loaded from."""
 
     guides = True
 
-    def __init__(self, model: LanguageModel, name: str) -> None:
+    def __init__(self, model: LocalModel, name: str) -> None:
         from transformers import AutoTokenizer
 
         self._model, self.revision = model, model.revision
@@ -39,15 +48,13 @@ class LocalChat(ChatModel):
         return {q: Reply(written[r].text) for q, r in self._requests.items() if r in written}
 
     def _fits(self, question: Question, request: Request) -> bool:
-        context = self._decoder._context
+        context = self._decoder.context
         tokens = self._codec.encode([*request.context, request.blank]).tokens
         return len(tokens) + min(question.max_tokens, _ROOM_FOR_REPLY * context) <= context
 
     @cached_property
     def _decoder(self) -> Decoder:
-        model: Any = self._model
-        plain: Decoder = model._decoder or model._exact()._decoder
-        return Decoder(plain._engine, self._codec, plain._context)
+        return self._model.decoder.with_codec(self._codec)
 
 
 def _request(question: Question) -> Request:

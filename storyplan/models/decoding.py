@@ -28,9 +28,13 @@ _REFUSALS = 100
 
 class Decoder:
     def __init__(self, engine: Engine, codec: Codec, context: int) -> None:
-        self._engine, self._codec, self._context = engine, codec, context
+        self._engine, self._codec, self.context = engine, codec, context
         self._open: dict[Request, _Writing] = {}
         self._mask: Floats | None = None
+
+    def with_codec(self, codec: Codec) -> "Decoder":
+        """The same model, with layouts turned to tokens in another way."""
+        return Decoder(self._engine, codec, self.context)
 
     def generate(self, requests: Sequence[Request]) -> dict[Request, Segment]:
         """Write until a segment is finished. The others keep their place for the next call."""
@@ -39,7 +43,7 @@ class Decoder:
         }
         finished: dict[Request, Segment] = {}
         while not finished:
-            seen = {r.story: writing.visible(self._context) for r, writing in self._open.items()}
+            seen = {r.story: writing.visible(self.context) for r, writing in self._open.items()}
             logits = self._masked(self._engine.step(seen))
             for row, (request, writing) in zip(logits, self._open.items(), strict=True):
                 if segment := writing.step(row):

@@ -77,7 +77,7 @@ class HuggingFaceModel(LanguageModel):
             raise StoryplanError(f"{name} sees later tokens, so it is no causal language model.")
 
     def generate(self, requests: Sequence[Request]) -> Mapping[Request, Segment]:
-        return self._decoder.generate(requests)
+        return self.decoder.generate(requests)
 
     def score(self, layouts: Iterable[Layout]) -> Iterator[list[Cost]]:
         self._pack()
@@ -153,7 +153,7 @@ class HuggingFaceModel(LanguageModel):
         return [example for each in encoded for example in examples(each, self.context)]
 
     @cached_property
-    def _decoder(self) -> Decoder:
+    def decoder(self) -> Decoder:
         self._pack()
         return Decoder(self.new_engine(), self.codec, self.context)
 

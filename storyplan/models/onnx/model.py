@@ -38,7 +38,7 @@ class ConvertedModel(LanguageModel):
             self._exact()  # A model that can't load is found before any work.
 
     def generate(self, requests: Sequence[Request]) -> Mapping[Request, Segment]:
-        return (self._decoder or self._exact()).generate(requests)
+        return self.decoder.generate(requests)
 
     def score(self, layouts: Iterable[Layout]) -> Iterator[list[Cost]]:
         return self._exact().score(layouts)
@@ -51,11 +51,15 @@ class ConvertedModel(LanguageModel):
         folder: Path,
         progress: Progress,
     ) -> dict[str, JsonValue]:
-        self._decoder = None  # A conversion would have the weights from before.
+        self._converted = None  # A conversion would have the weights from before.
         return self._exact().fit(train, valid, training, folder, progress)
 
     def save(self, folder: Path) -> None:
         self._exact().save(folder)
+
+    @property
+    def decoder(self) -> Decoder:
+        return self._converted or self._exact().decoder
 
     def _exact(self) -> "HuggingFaceModel":
         from storyplan.models.huggingface import HuggingFaceModel
@@ -65,7 +69,7 @@ class ConvertedModel(LanguageModel):
         return self._loaded
 
     @cached_property
-    def _decoder(self) -> Decoder | None:
+    def _converted(self) -> Decoder | None:
         if self._verdicts.get(self._key) == _UNFIT:
             return None
         if not (conversion := Conversion.load(self._key)):
