@@ -327,6 +327,23 @@ def test_stories_and_prompts_that_training_had_are_flagged(run, tmp_path):
     assert compare(clean, "direct", run=run).warnings == []
 
 
+@pytest.mark.parametrize(
+    ("learnt", "compared", "warning"),
+    [
+        ("train", "train", "2 of the 2 compared stories are also in the corpus's train split"),
+        ("train", "all", "2 of the 4 compared stories are also in the corpus's train split"),
+        ("test", "test", "2 of the 2 compared stories are also in the corpus's test split"),
+        ("all", "test", "2 of the 2 compared stories are also in what `train --split all` takes"),
+        ("test", "train", ""),
+    ],
+)
+def test_comparing_on_the_split_of_a_training_is_flagged(base, tmp_path, learnt, compared, warning):
+    a, b, c, d = (r.replace(prompt=p) for r, p in zip(toy_stories(4), "abcd", strict=True))
+    corpus = write_corpus(tmp_path / "corpus.jsonl", {"train": [a, b], "test": [c, d]})
+    run = train(corpus, "direct", tmp_path / "run", model=base, split=learnt).folder
+    assert "".join(compare(corpus, run=run, split=compared).warnings).partition(".")[0] == warning
+
+
 def test_overlap_is_found_in_cut_stories_and_past_a_bad_training_row(tmp_path):
     story = toy_stories(1)[0].story.replace("\n", " ")
     files = {"train.wp_source": "a\nb", "train.wp_target": f"\n{story}"}

@@ -81,6 +81,7 @@ def train(
     valid_layouts = _layouts(valid, parsed, plugins, training, team, silent)
     texts = ([(s.level, s.text, s.end.name) for s in each] for each in layouts + valid_layouts)
     tuned = backend.model_dump(mode="json", exclude_defaults=True)
+    other_split = {} if split == "train" else {"split": split}
     job = Manifest(
         model=before.model,
         revision=language_model.revision,
@@ -95,7 +96,7 @@ def train(
         annotator=plugins.annotator if any(chain.needs for chain in parsed) else before.annotator,
         training=training.model_dump(mode="json")
         | {f"{backend.name}.{key}": value for key, value in tuned.items()},
-        data={"stories": len(stories), "checksum": checksum(texts, 16)},
+        data={"stories": len(stories), "checksum": checksum(texts, 16), **other_split},
         earlier=[*before.earlier, before.model_dump(include=_HISTORY)] if run else [],
     )
     with ExitStack() as claim:

@@ -1,6 +1,6 @@
 """Warnings of what makes a comparison unfair."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from storyplan.evaluation.stories.material import Material
 from storyplan.evaluation.stories.other_systems import gist, prompt_gist
@@ -22,7 +22,8 @@ def unfairness(entrants: Sequence[Entrant], material: Material) -> Iterator[str]
     runs = {run for trial in trials for run in trial.pipeline.runs}
     # The starter has not learnt the sample.
     learnt = [run for run in runs if not (material.is_sample and run.folder == STARTER)]
-    yield from _overlap(material, max(map(_most_stories, learnt), default=0))
+    for split, count in sorted(_most_stories(learnt).items()):
+        yield from _overlap(material, split, count)
     if (asked := material.train_stories) and (found := sum(1 for _ in material.training())) < asked:
         yield f"The train split has only {found} stories, not the {asked} asked for."
 
@@ -46,10 +47,14 @@ def _trainings(run: Run) -> list[dict[str, object]]:
     ]
 
 
-def _most_stories(run: Run) -> int:
-    return max(
-        count if isinstance(count := each.get("stories"), int) else 0 for each in _trainings(run)
-    )
+def _most_stories(runs: Iterable[Run]) -> dict[str, int]:
+    """For each split, the most stories that one training took from it."""
+    most: dict[str, int] = {}
+    for training in (each for run in runs for each in _trainings(run)):
+        if isinstance(count := training.get("stories"), int):
+            split = str(training.get("split", "train"))
+            most[split] = max(count, most.get(split, 0))
+    return most
 
 
 def _unequal_training(entrants: Sequence[Entrant]) -> Iterator[str]:
@@ -76,8 +81,8 @@ def _unequal_training(entrants: Sequence[Entrant]) -> Iterator[str]:
             )
 
 
-def _overlap(material: Material, learnt: int) -> Iterator[str]:
-    """A run keeps no stories, but it took the first `learnt` of its corpus's train split."""
+def _overlap(material: Material, split: str, count: int) -> Iterator[str]:
+    """A run keeps no stories, but it took the first `count` of its corpus's `split`."""
 
     def marks(story: Record) -> tuple[str, str]:
         return gist(story.story or "")[:_OPENING_CHARACTERS], prompt_gist(story.prompt)
@@ -85,14 +90,16 @@ def _overlap(material: Material, learnt: int) -> Iterator[str]:
     compared = list(map(marks, material.stories))
     wanted = {mark for each in compared for mark in each if mark}
     with quiet():  # Bad rows are no concern of this check.
-        seen = {mark for story in material.learnt(learnt) for mark in wanted & {*marks(story)}}
+        learnt = material.learnt(split, count)
+        seen = {mark for story in learnt for mark in wanted & {*marks(story)}}
     stories = sum(story in seen for story, _ in compared)
     prompts = sum(prompt in seen and story not in seen for story, prompt in compared)
     among = f"of the {len(compared)} compared stories"
+    part = "what `train --split all` takes" if split == "all" else f"the corpus's {split} split"
     if stories:
         yield (
-            f"{stories} {among} are also in the corpus's train split. A model that was trained on "
-            "it has seen them, and looks better than it is."
+            f"{stories} {among} are also in {part}. A model that was trained on it has seen them, "
+            "and looks better than it is."
         )
     if prompts:
-        yield f"{prompts} {among} share their prompt with a story in the corpus's train split."
+        yield f"{prompts} {among} share their prompt with a story in {part}."

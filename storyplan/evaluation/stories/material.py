@@ -42,9 +42,9 @@ class Material:
         if isinstance(self._source, Corpus):
             yield from self._source.read("train", self.train_stories)
 
-    def learnt(self, count: int) -> Iterator[Record]:
-        """The first training stories, cut like the compared ones. No run has learnt a bad row."""
+    def learnt(self, split: str, count: int) -> Iterator[Record]:
+        """The first stories of a split, cut like the compared ones. No run has learnt a bad row."""
         if isinstance(self._source, Corpus):
             lenient = copy(self._source)
             lenient.skip_bad_rows = True
-            yield from (cut(story, self.max_words) for story in lenient.read("train", count))
+            yield from (cut(story, self.max_words) for story in lenient.read(split, count))
