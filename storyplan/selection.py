@@ -7,8 +7,6 @@ from storyplan.corpus.stories import Stories, as_record, entries, no_stories
 from storyplan.errors import StoryplanError, log
 from storyplan.record import Record
 
-__all__ = ["Stories", "no_stories", "select"]
-
 
 def select(stories: Stories, split: str, limit: int | None, max_words: int = 0) -> Iterator[Record]:
     """Up to `limit` stories, cut to `max_words`. `split` applies to a corpus alone."""

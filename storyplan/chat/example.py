@@ -8,10 +8,10 @@ from storyplan.abstraction.levels import abstract_chain
 from storyplan.chain import Chain
 from storyplan.layout import lay_out
 from storyplan.models.base import Request
+from storyplan.quiet import quiet
 from storyplan.record import Record
 from storyplan.registry import Plugins
 from storyplan.segment import Layout
-from storyplan.shards.quiet import quiet
 
 #: A prompt, an empty line and the story. Every request holds it, so it is short.
 _FILE = Path(__file__).with_name("example.txt")

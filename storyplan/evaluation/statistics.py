@@ -8,10 +8,10 @@ from itertools import islice
 from storyplan.abstraction.levels import abstract_chain
 from storyplan.chain import Chain, Stages
 from storyplan.corpus import SPLITS, Corpus
+from storyplan.corpus.stories import no_stories
 from storyplan.progress import Progress, silent
 from storyplan.record import Record
 from storyplan.registry import Plugins
-from storyplan.selection import no_stories
 from storyplan.sentences import count_words
 
 

@@ -19,11 +19,11 @@ from storyplan.generation.seeds import new_seed
 from storyplan.generation.words import Words
 from storyplan.models.base import Sampling
 from storyplan.pipeline import Pipelines
+from storyplan.quiet import quiet
 from storyplan.record import Record
 from storyplan.registry import Plugins
 from storyplan.run import STARTER, Run
 from storyplan.shards import Job, Work, Workers
-from storyplan.shards.quiet import quiet
 from storyplan.shards.spool import Spool
 
 BATCH_SIZE = 16

@@ -12,8 +12,8 @@ from threading import Lock
 from typing import Any
 
 from storyplan.errors import StoryplanError, log
+from storyplan.quiet import quiet
 from storyplan.shards.job import Job
-from storyplan.shards.quiet import quiet
 
 #: Models, the log and the current folder belong to the whole process.
 _ONE_AT_A_TIME = Lock()

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from storyplan.evaluation.stories.material import Material
 from storyplan.evaluation.stories.other_systems import gist, prompt_gist
 from storyplan.evaluation.trials.entrants import Entrant
+from storyplan.quiet import quiet
 from storyplan.record import Record
 from storyplan.run import STARTER, Run
-from storyplan.shards.quiet import quiet
 
 #: Stories that open alike for this long are one story, however each was cut or mended.
 _OPENING_CHARACTERS = 300

@@ -10,9 +10,9 @@ from storyplan.evaluation.trials.bench import Bench
 from storyplan.evaluation.trials.plan_sources import PLAN_SOURCES, PlanSource
 from storyplan.evaluation.trials.trial import Trial
 from storyplan.pipeline import Pipeline
+from storyplan.quiet import quiet
 from storyplan.record import Record
 from storyplan.run import Run
-from storyplan.shards.quiet import quiet
 
 
 @dataclass(frozen=True)

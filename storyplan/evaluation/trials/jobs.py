@@ -13,10 +13,10 @@ from storyplan.generation.writer import BATCH_SIZE
 from storyplan.layout import lay_out, realized_text
 from storyplan.models.base import Cost
 from storyplan.pipeline import Pipeline, Pipelines
+from storyplan.quiet import quiet
 from storyplan.record import Record
 from storyplan.run import Run
 from storyplan.shards import Job
-from storyplan.shards.quiet import quiet
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -15,8 +15,8 @@ from storyplan.evaluation.trials.bench import Bench
 from storyplan.evaluation.trials.cache_keys import code_identity, component_identity
 from storyplan.layout import lay_out
 from storyplan.models.base import DEFAULT_MODEL, backend_for
+from storyplan.quiet import quiet
 from storyplan.run import Run
-from storyplan.shards.quiet import quiet
 from storyplan.training.options import Training
 from storyplan.training.train import train
 
