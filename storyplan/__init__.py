@@ -8,7 +8,7 @@ from storyplan.abstraction.story import Story
 from storyplan.authoring.contract import Verdict, check
 from storyplan.authoring.scaffold import new_plugin
 from storyplan.cache import Cache, source_checksum
-from storyplan.cast import Character, read_cast
+from storyplan.cast import Character, disguised, read_cast
 from storyplan.chain import Chain
 from storyplan.chat.transport import ChatModel, Message, Question, Reply
 from storyplan.component import Component, HubModel
@@ -16,7 +16,7 @@ from storyplan.corpus import Corpus
 from storyplan.decomposition import Decomposition, EntityLevel, InterleavedPlan, Kind, Plan, Ratio
 from storyplan.dialogue import quotations
 from storyplan.download import download
-from storyplan.errors import StoryplanError
+from storyplan.errors import StoryplanError, log
 from storyplan.evaluation.compare import compare
 from storyplan.evaluation.judging.votes import count_votes
 from storyplan.evaluation.metric import Metric, Ratios, StoryMetric
@@ -100,6 +100,7 @@ __all__ = [
     "check",
     "compare",
     "count_votes",
+    "disguised",
     "download",
     "fill",
     "find_placeholders",
@@ -108,6 +109,7 @@ __all__ = [
     "first_mentions",
     "hookimpl",
     "lay_out",
+    "log",
     "match_targets",
     "new_plugin",
     "quotations",

@@ -49,7 +49,7 @@ class HuggingFaceModel(LanguageModel):
     ) -> None:
         self._device = choose_device(device)
         # On a CPU one story fills the processor, and padding would only cost.
-        self._tokens_per_pass = tokens_per_pass or (512 if self._device.type == "cpu" else 8192)
+        self.tokens_per_pass = tokens_per_pass or (512 if self._device.type == "cpu" else 8192)
         source = Source.pinned(name, revision, weights)
         self.revision, self._whole = source.revision, source.is_whole
         with loading(source.location):
@@ -171,7 +171,7 @@ class HuggingFaceModel(LanguageModel):
         with torch.no_grad(), suppress(RuntimeError):
             splits = torch.allclose(head(states(probe)), logits(probe), rtol=1e-5, atol=1e-7)
         trunk, top = (states, head) if splits else (logits, torch.nn.Identity())
-        return Loss(partial(self._focused, trunk), top, self._device, self._tokens_per_pass)
+        return Loss(partial(self._focused, trunk), top, self._device, self.tokens_per_pass)
 
     def _focused(self, trunk: Callable[[Tensor], Tensor], tokens: Tensor, roles: Tensor) -> Tensor:
         if (head := self.focus) is None:

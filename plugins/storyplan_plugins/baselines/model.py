@@ -136,16 +136,14 @@ class ConditionedModel(LanguageModel):
 
     def _loss(self, conditions: Sequence[Condition]) -> Loss:
         """There is no focus head, so an example's roles serve to number its condition."""
-        network, device = self._network, self._base.network.device
+        network, base = self._network, self._base
 
         def trunk(tokens: Tensor, roles: Tensor) -> Tensor:
             texts = zip(tokens.tolist(), roles[:, 0].tolist(), strict=True)
             rows = [Row(text, cache=network.start(conditions[number])) for text, number in texts]
             return network.forward(rows).view(*tokens.shape, -1)
 
-        return Loss(
-            trunk, self._base.network.lm_head, device, 512 if device.type == "cpu" else 8192
-        )
+        return Loss(trunk, base.network.lm_head, base.network.device, base.tokens_per_pass)
 
 
 class _Engine(Engine):

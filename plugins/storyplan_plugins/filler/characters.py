@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
-from storyplan import Character, Record, annotate, find_placeholders, restore
-from storyplan.cast import disguised
+from storyplan import Character, Record, annotate, disguised, find_placeholders, restore
 from storyplan_plugins.filler.english import name_words, shorter_forms, title_of
 from storyplan_plugins.pronouns import SUBJECT, TITLES
 

@@ -1,6 +1,5 @@
 """Questions as concurrent requests. The client retries rate limits, timeouts and failures."""
 
-import logging
 import re
 from collections.abc import Mapping, Sequence
 from queue import SimpleQueue
@@ -10,11 +9,9 @@ from zlib import crc32
 
 import openai
 
-from storyplan import ChatModel, Question, Reply
+from storyplan import ChatModel, Question, Reply, log
 from storyplan_plugins.server import OpenAI
 from storyplan_plugins.server.connection import Connection
-
-log = logging.getLogger("storyplan")
 
 #: How llama.cpp, vLLM and OpenAI say that the context is too short.
 _OVERFLOW = re.compile(r"context[ _](?:size|length|window)|maximum model length|max_model_len")

@@ -1,6 +1,5 @@
 """The client for one address. Only this file sees the key."""
 
-import logging
 import os
 import re
 from collections.abc import Mapping
@@ -10,10 +9,8 @@ from urllib.parse import urlsplit
 
 import openai
 
-from storyplan import StoryplanError
+from storyplan import StoryplanError, log
 from storyplan_plugins.server import OpenAI
-
-log = logging.getLogger("storyplan")
 
 _LOOPBACK = re.compile(r"localhost|127(?:\.\d+){3}|::1")
 #: A shorter key, such as "ollama" or "none", may be a word of the story.

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from storyplan import Character, find_placeholders, sentence_spans
-from storyplan.errors import log
+from storyplan import Character, find_placeholders, log, sentence_spans
 from storyplan_plugins.filler.english import has_word, title_of
 from storyplan_plugins.filler.profiles import PROFILES, Profile
 from storyplan_plugins.filler.reading import Reading
