@@ -6,8 +6,6 @@ FOLDER gets the stories, to be read. Those that it already has are not written a
 """
 
 import argparse
-import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
 from math import log
@@ -34,13 +32,12 @@ from storyplan.models.huggingface import HuggingFaceModel
 from storyplan.models.onnx.convert import convert
 from storyplan.models.onnx.runtime import Runtime
 from storyplan.selection import select
+from storyplan_plugins.metrics.faults import loops
 
 JUDGE = "HuggingFaceTB/SmolLM2-360M-Instruct"
 HUMAN_WORDS = 150
 #: An outline has its own length.
 CHAINS = {"fist": None, "keyword": Words(1, 300), "srl": Words(1, 300)}
-#: A story loops if a run of so many words comes so many times.
-LOOP_WORDS, LOOP_TIMES = 6, 3
 
 
 def written(human: Sequence[Record], chain: str, guidance: float, folder: Path) -> list[Record]:
@@ -61,12 +58,6 @@ def followed(stories: Sequence[Record], chain: Chain) -> float:
         else:
             found, wanted = found + sum(bool(m.place) for m in matches), wanted + len(matches)
     return found / wanted
-
-
-def loops(story: Record) -> bool:
-    words = re.findall(r"\w+", (story.story or "").lower())
-    runs = Counter(zip(*(words[at:] for at in range(LOOP_WORDS)), strict=False))
-    return max(runs.values(), default=0) >= LOOP_TIMES
 
 
 def bits_per_byte(stories: Iterable[Record]) -> float:
@@ -116,7 +107,8 @@ if __name__ == "__main__":
         rows[name] = written(human, name, given.guidance, given.folder)
     for name, stories in rows.items():
         words = sum(len((each.story or "").split()) for each in stories) / len(stories)
-        line = f"{name:8}{words:5.0f} words {sum(map(loops, stories)):3} loop"
+        looping = sum(loops(each.story or "") for each in stories)
+        line = f"{name:8}{words:5.0f} words {looping:3} loop"
         if name in CHAINS:
             line += f" {followed(stories, Chain.parse(name, Plugins())):7.1%} followed"
         print(

@@ -197,3 +197,12 @@ def test_the_index_agrees_with_a_plain_search(block_bytes):
     for words in [*queries, *stories[:3]]:
         spans = ((a, b) for b in range(len(words) + 1) for a in range(b + 1))
         assert index.longest_run(words) == max(b - a for a, b in spans if tuple(words[a:b]) in runs)
+
+
+def test_faults_finds_loops_and_each_kind_of_mark(tmp_path):
+    clean = "The agent7 said it twice: we row and we row on, we row and we row on."
+    marked = ["It ended. ### story", "Ent3 left.", "ran | she | home", "Done.<|endoftext|>"]
+    theirs = records(clean, "We row and we row on. " * 3, *marked, clean, clean)
+    result = compare(records(*[clean] * 8), stories=outside(tmp_path, theirs), metrics=["faults"])
+    assert [values(row)["looping_pct"] for row in result.rows] == [12.5, 0]
+    assert [values(row)["marked_pct"] for row in result.rows] == [50, 0]

@@ -10,7 +10,7 @@ from pydantic import Field
 from storyplan import Ratio, Ratios, Row, Story, StoryMetric, Writing
 from storyplan_plugins.entities import Ner
 from storyplan_plugins.metrics.bleu import bleu_counts, with_bleu
-from storyplan_plugins.metrics.words import plain_words
+from storyplan_plugins.metrics.words import n_grams, plain_words
 
 _COMMONEST_VERBS = 5
 _SIZES = (1, 2, 3)
@@ -103,16 +103,12 @@ def _people(story: Story) -> dict[str, Ratio]:
 
 def _wording(texts: Sequence[str]) -> Iterator[dict[str, Ratio]]:
     stories = list(map(plain_words, texts))
-    counts = Counter(gram for words in stories for n in _SIZES for gram in _grams(words, n))
+    counts = Counter(gram for words in stories for n in _SIZES for gram in n_grams(words, n))
     for words in stories:
-        long = _grams(words, _REPEAT_SIZE)
+        long = n_grams(words, _REPEAT_SIZE)
         # The occurrences of an n-gram share its one count among them.
         yield {"repetition_pct": (100 * (len(long) - len(set(long))), len(long))} | {
             f"distinct_{n}_pct": (sum(100 / counts[gram] for gram in grams), len(grams))
             for n in _SIZES
-            if (grams := _grams(words, n))
+            if (grams := n_grams(words, n))
         }
-
-
-def _grams(words: Sequence[str], size: int) -> list[tuple[str, ...]]:
-    return [tuple(words[at : at + size]) for at in range(len(words) - size + 1)]

@@ -84,8 +84,14 @@ class SlotEngine(TorchEngine):
             if layer not in self._cache:
                 _, _, heads, _, size = pair.shape
                 self._cache[layer] = pair.new_zeros(2, self._slots, heads, self._capacity, size)
-            held = self._cache[layer][:, slots].scatter_(3, places.expand_as(pair), pair)
-            return scaled_dot_product_attention(query, *held, seen, scale=scale, enable_gqa=True)
+            keys, values = self._cache[layer][:, slots].scatter_(3, places.expand_as(pair), pair)
+            # Heads that share their keys go as one longer query. `enable_gqa` would copy the cache.
+            shared = query.unflatten(1, (keys.shape[1], -1))
+            mask = seen.repeat(1, 1, shared.shape[2], 1)
+            output = scaled_dot_product_attention(
+                shared.flatten(2, 3), keys, values, mask, scale=scale
+            )
+            return output.reshape(query.shape)
 
         return self._pass(inputs, storyplan_attend=attend)
 
