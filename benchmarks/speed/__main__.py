@@ -1,5 +1,7 @@
 """Each kind of work beside its peers, in one run and with the same weights.
 
+A GPU is used if there is one. Name a part twice to time it once the libraries are warm.
+
 pip install ctranslate2 onnxruntime-genai onnx-ir
 python -m benchmarks.speed WRITINGPROMPTS [PART ...]
 """

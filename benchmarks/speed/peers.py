@@ -13,9 +13,12 @@ import torch
 from platformdirs import user_cache_path
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+from storyplan.models.devices import choose_device
 from storyplan.models.huggingface import HuggingFaceModel
 from storyplan.run import STARTER, Run
 
+DEVICE = choose_device("auto").type
+ON_CPU = DEVICE == "cpu"
 SAMPLING: dict[str, Any] = {"do_sample": True, "top_k": 100, "top_p": 0.95, "temperature": 0.85}
 
 
@@ -29,9 +32,9 @@ class Call(NamedTuple):
 Peer = Callable[[Sequence[Call]], object]
 
 
-def starter() -> HuggingFaceModel:
+def starter(device: str = DEVICE) -> HuggingFaceModel:
     run = Run.open(STARTER)
-    return HuggingFaceModel(run.manifest.model, run.manifest.revision, run.weights, "cpu")
+    return HuggingFaceModel(run.manifest.model, run.manifest.revision, run.weights, device)
 
 
 @cache
@@ -44,11 +47,17 @@ def merged_starter() -> Path:
     return folder
 
 
-def transformers() -> Peer:
+def plain_starter() -> Any:
     model: Any = AutoModelForCausalLM.from_pretrained(merged_starter(), dtype=torch.float32)
+    return model.to(DEVICE)
+
+
+def transformers() -> Peer:
+    model = plain_starter()
 
     def generate(calls: Sequence[Call]) -> object:
-        tokens, count = torch.tensor(_padded(calls, -1)), max(each.new_tokens for each in calls)
+        tokens = torch.tensor(_padded(calls, -1), device=DEVICE)
+        count = max(each.new_tokens for each in calls)
         return model.generate(
             tokens.clamp_min(0),
             attention_mask=tokens >= 0,
@@ -127,11 +136,9 @@ def onnxruntime_genai() -> Peer:
     return generate
 
 
-PEERS = {
-    "transformers generate": transformers,
-    "CTranslate2 int8": ctranslate2,
-    "ONNX Runtime GenAI 8-bit": onnxruntime_genai,
-}
+PEERS = {"transformers generate": transformers}
+if ON_CPU:
+    PEERS |= {"CTranslate2 int8": ctranslate2, "ONNX Runtime GenAI 8-bit": onnxruntime_genai}
 
 
 def _padded(calls: Sequence[Call], padding: int) -> list[list[int]]:

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 from math import log
-from typing import Any
 
 import torch
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoModelForCausalLM
 
-from benchmarks.speed.peers import merged_starter, starter
+from benchmarks.speed.peers import DEVICE, ON_CPU, plain_starter, starter
 from benchmarks.speed.timing import beside, timed
 from storyplan import Chain, Corpus, Plugins, abstract, lay_out
 from storyplan.models.onnx.convert import convert
@@ -18,7 +16,7 @@ from storyplan.models.tokens import FREE, Encoded
 from storyplan.segment import Layout
 from storyplan.selection import select
 
-STORIES, BATCH = 8, 4
+STORIES, BATCH = (8, 4) if ON_CPU else (64, 8)
 IGNORED = -100
 
 
@@ -33,7 +31,7 @@ def labels(encoded: Encoded) -> torch.Tensor:
 
 def scoring(corpus: Corpus) -> Iterator[str]:
     model, batch = starter(), layouts(corpus, "test", STORIES, "fist")
-    peer: Any = AutoModelForCausalLM.from_pretrained(merged_starter(), dtype=torch.float32)
+    peer = plain_starter()
 
     @torch.no_grad()
     def loop() -> float:
@@ -42,7 +40,7 @@ def scoring(corpus: Corpus) -> Iterator[str]:
             rows = [model.codec.encode(each) for each in batch[start : start + BATCH]]
             tokens = pad_sequence([torch.tensor(each.tokens) for each in rows], True)
             paid = pad_sequence(list(map(labels, rows)), True, IGNORED)
-            loss = peer(tokens, labels=paid, use_cache=False).loss
+            loss = peer(tokens.to(DEVICE), labels=paid.to(DEVICE), use_cache=False).loss
             nats += float(loss) * int((paid != IGNORED).sum())
         return nats
 
@@ -53,7 +51,7 @@ def scoring(corpus: Corpus) -> Iterator[str]:
 
 
 def quality(corpus: Corpus) -> Iterator[str]:
-    model, batch = starter(), layouts(corpus, "test", 2 * STORIES, "fist", 200)
+    model, batch = starter("cpu"), layouts(corpus, "test", 16, "fist", 200)
     conversion = convert(model)
     assert conversion, "The starter failed its conversion."
     runtime, rounded = Runtime(conversion), 0.0

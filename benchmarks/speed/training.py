@@ -6,7 +6,8 @@ from tempfile import TemporaryDirectory
 
 from transformers import DataCollatorForSeq2Seq, Trainer, TrainingArguments
 
-from benchmarks.speed.scoring import labels, layouts
+from benchmarks.speed.peers import DEVICE, ON_CPU
+from benchmarks.speed.scoring import STORIES, labels, layouts
 from benchmarks.speed.timing import beside, timed
 from storyplan import Corpus, Training
 from storyplan.models.base import DEFAULT_MODEL, DEFAULT_REVISION
@@ -14,15 +15,13 @@ from storyplan.models.huggingface import HuggingFaceModel
 from storyplan.models.lora import add_adapter
 from storyplan.progress import silent
 
-STORIES = 8
-
 
 def training(corpus: Corpus) -> Iterator[str]:
     taught, held_out = (
         layouts(corpus, "train", STORIES, "fist"),
         layouts(corpus, "valid", 3, "fist", 200),
     )
-    ours, peer = (HuggingFaceModel(DEFAULT_MODEL, DEFAULT_REVISION, None, "cpu") for _ in range(2))
+    ours, peer = (HuggingFaceModel(DEFAULT_MODEL, DEFAULT_REVISION, None, DEVICE) for _ in range(2))
     settings, encoded = Training(precision="float32"), list(map(ours.codec.encode, taught))
     peer.tokenizer.pad_token = peer.tokenizer.eos_token
     with TemporaryDirectory() as folder:
@@ -34,7 +33,7 @@ def training(corpus: Corpus) -> Iterator[str]:
             learning_rate=settings.peak_rate,
             weight_decay=0.01,
             num_train_epochs=1,
-            use_cpu=True,
+            use_cpu=ON_CPU,
             save_strategy="no",
             disable_tqdm=True,
         )

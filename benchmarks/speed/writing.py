@@ -58,7 +58,7 @@ def _write(
     """The peers have no filler, so the time ends with the language model's work. Nor have they
     guidance, which is timed by itself.
     """
-    writer = Writer(words=words, sampling=Sampling(guidance=guidance), device="cpu")
+    writer = Writer(words=words, sampling=Sampling(guidance=guidance))
     answered = dict[Request, Segment]()
     entity = writer.chain(chain).entity
     complete = partial(writer.complete, seed=0, stop_after=entity.name if entity else None)
