@@ -4,7 +4,6 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 from random import Random
 
 import numpy as np
@@ -76,8 +75,9 @@ class _Writing:
         self._random = Random(request.seed)
         self._redraws, self._refusals = 0, Counter[int]()
         self._marks = [codec.next, codec.stop]
+        self._is_list = request.one_line and not request.blank.prose
         is_paragraph = request.one_line and request.blank.prose
-        self._ends = self._marks + (_line_breaks(codec) if is_paragraph else [])
+        self._ends = self._marks + (codec.line_breaks if is_paragraph else [])
         #: Tokens that the next draw may not take.
         self._barred: list[int] = []
         self._start_from("")
@@ -148,7 +148,7 @@ class _Writing:
         while kept and self._codec.decode(self._tokens[kept - 1 : kept]).isspace():
             kept -= 1
         self._restart(self._tokens[:kept])
-        self._barred = self._marks + _line_breaks(self._codec)
+        self._barred = self._marks + self._codec.line_breaks
 
     def _cut_or_redraw(self) -> Segment | None:
         if not self._request.blank.prose:
@@ -183,10 +183,8 @@ class _Writing:
             elif not (segment and blank.prose) or segment.paragraph in (None, blank.paragraph):
                 planned.append(token)
         # Lists have no function words that must be spared.
-        is_list = self._request.one_line and not blank.prose
-        self._guard = LoopGuard(
-            written, planned, codec.word_parts if is_list else codec.words, is_list
-        )
+        watched = codec.word_parts if self._is_list else codec.words
+        self._guard = LoopGuard(written, planned, watched, self._is_list)
         self._tokens, self._roles = [], []
         self._extend(tokens)
 
@@ -199,7 +197,7 @@ class _Writing:
         # A character of several bytes decodes only once its last token is there.
         text = codec.decode(self._tokens).replace("\ufffd", "")
         # A list may be empty, and then its line break ends it.
-        self._text = text.lstrip(" " if self._request.one_line and not blank.prose else None)
+        self._text = text.lstrip(" " if self._is_list else None)
         self._guide.agenda.read(self._text)
 
 
@@ -210,8 +208,3 @@ def _open_layout(request: Request) -> list[Segment]:
         # White space is split otherwise at the end of a string, so the model writes the last.
         return [*context[:-1], replace(context[-1], text=context[-1].text.rstrip() + "\n")]
     return [*context, replace(blank, end=End.CUT)]
-
-
-@lru_cache(maxsize=4)
-def _line_breaks(codec: Codec) -> list[int]:
-    return [token for token, text in codec.writable.items() if "\n" in text]

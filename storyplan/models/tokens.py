@@ -119,6 +119,14 @@ class Codec:
         return [token for token, text in self.writable.items() if "|" in text]
 
     @cached_property
+    def line_breaks(self) -> list[int]:
+        return [token for token, text in self.writable.items() if "\n" in text]
+
+    @cached_property
+    def full_stops(self) -> list[int]:
+        return [token for token, text in self.writable.items() if text.startswith((".", "!", "\n"))]
+
+    @cached_property
     def words(self) -> set[int]:
         """Tokens that are likely content words or their starts: no names, marks or placeholders."""
         return {token for token, text in self.writable.items() if _WORD.fullmatch(text)}

@@ -4,7 +4,6 @@ With the plan in view, the model copies a phrase into any sentence: "He was dull
 """
 
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
@@ -41,7 +40,7 @@ class Fluency:
             return None
         following = logits[0].copy()
         if count_words(before) <= 1:
-            following[_stops(self._codec)] -= _FRAGMENT
+            following[self._codec.full_stops] -= _FRAGMENT
         return np.asarray(following)
 
     def lead(self, phrase: str) -> str:
@@ -70,8 +69,3 @@ class Fluency:
 def _sentence_before(phrase: str, text: str) -> str:
     starts = (start for start, _ in sentence_spans(text + phrase) if start <= len(text) + 1)
     return " ".join(text[max(starts, default=0) :].split()[-_SENTENCE_WORDS:])
-
-
-@lru_cache(maxsize=4)
-def _stops(codec: Codec) -> list[int]:
-    return [token for token, text in codec.writable.items() if text.startswith((".", "!", "\n"))]
