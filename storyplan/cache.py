@@ -19,13 +19,16 @@ from storyplan.storage import checksum, replacing
 FORMAT = 1
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("STORYPLAN_CACHE") or user_cache_path("storyplan"))
+
+
 class Cache:
     """A file for each entry. A damaged entry is a missing one, so any of it can be deleted."""
 
     def __init__(self, name: str, *, compress: bool = True) -> None:
         self._level = int(compress)
-        self._root = Path(os.environ.get("STORYPLAN_CACHE") or user_cache_path("storyplan"))
-        self._folder = self._root / f"{name}-{FORMAT}"
+        self._folder = cache_folder() / f"{name}-{FORMAT}"
         self._writable = True
 
     def get(self, key: Iterable[object]) -> bytes | None:
@@ -44,7 +47,11 @@ class Cache:
                 partial.write_bytes(gzip.compress(value, compresslevel=self._level))
         except OSError as error:
             self._writable = False
-            log.warning("Going on with no cache: %s. STORYPLAN_CACHE names its folder.", error)
+            log.warning(
+                "Going on with no cache: %s: %s. STORYPLAN_CACHE names its folder.",
+                self._folder.parent,
+                error.strerror,
+            )
 
     @contextmanager
     def making(self, key: Iterable[object]) -> Iterator[None]:

@@ -1,13 +1,15 @@
 """What all things that a plugin can announce have in common."""
 
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import ClassVar, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
 from storyplan.errors import StoryplanError
+
+_OURS = {"storyplan", "storyplan_plugins"}
 
 
 class HubModel(NamedTuple):
@@ -50,14 +52,42 @@ def blaming(component: Component, story_id: str) -> Iterator[None]:
     except StoryplanError as error:
         raise StoryplanError(f"{subject}: {error}") from error
     except Exception as error:
-        raise StoryplanError(f"{subject}: {_located(error, component)}") from error
+        raise StoryplanError(f"{subject}: {located(error, type(component).__module__)}") from error
 
 
-def _located(error: BaseException, component: Component) -> str:
-    """The error, with the last line of the component's own module that it passed."""
+@contextmanager
+def blaming_plugins() -> Iterator[None]:
+    """Report a failure that came through any outside plugin's code, wherever that was called."""
+    try:
+        yield
+    except (StoryplanError, BrokenPipeError):
+        raise
+    except Exception as error:
+        packages = {_package(cls.__module__) for cls in _subclasses(Component)} - _OURS
+        if not (line := _last_line(error, lambda module: _package(module) in packages)):
+            raise
+        raise StoryplanError(f"A plugin failed: {type(error).__name__}: {error}{line}") from error
+
+
+def located(error: BaseException, module: str) -> str:
+    """The error, with the last line of `module` that it passed."""
+    return f"{type(error).__name__}: {error}{_last_line(error, module.__eq__)}"
+
+
+def _last_line(error: BaseException, is_wanted: Callable[[str], bool]) -> str:
     lines = [
         f" ({frame.f_code.co_filename}, line {line})"
         for frame, line in traceback.walk_tb(error.__traceback__)
-        if frame.f_globals.get("__name__") == type(component).__module__
+        if is_wanted(frame.f_globals.get("__name__", ""))
     ]
-    return f"{type(error).__name__}: {error}" + "".join(lines[-1:])
+    return "".join(lines[-1:])
+
+
+def _subclasses(cls: type[Component]) -> Iterator[type[Component]]:
+    for each in cls.__subclasses__():
+        yield each
+        yield from _subclasses(each)
+
+
+def _package(module: str) -> str:
+    return module.partition(".")[0]

@@ -8,7 +8,7 @@ from storyplan.abstraction.paragraphs import ENCODER
 from storyplan.chain import Chain, Stages, parse_chains
 from storyplan.component import Component, HubModel
 from storyplan.decomposition import InterleavedPlan
-from storyplan.errors import StoryplanError, log
+from storyplan.errors import StoryplanError, first_line, log
 from storyplan.models.base import DEFAULT_BACKEND, DEFAULT_MODEL, DEFAULT_REVISION, backend_for
 from storyplan.models.source import Source
 from storyplan.pipeline import Pipelines, filler_of
@@ -71,26 +71,31 @@ def _models(part: Component | Run, plugins: Plugins) -> Iterator[HubModel]:
 
 
 def _fetch(model: HubModel) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import hf_hub_download, snapshot_download
+
+    from storyplan.models.hub import damaged
+
+    name, revision = model
 
     def files(patterns: list[str]) -> Path:
-        name, revision = model
         return Path(
             snapshot_download(
                 name, revision=revision, allow_patterns=patterns, ignore_patterns="*/*"
             )
         )
 
-    log.info("Fetching %s.", model.name)
+    log.info("Fetching %s.", name)
     try:
         if not any((folder := files(_NEEDED)).glob("*.safetensors")):
             files(_OLDER_WEIGHTS)
+        for file in damaged(sorted(folder.iterdir())):
+            log.info("Fetching its %s again, which was damaged.", file.name)
+            hf_hub_download(name, file.name, revision=revision, force_download=True)
     except Exception as error:  # The hub's client raises its HTTP library's errors too.
-        cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise StoryplanError(
-            f"Can't fetch {model.name}: {cause}. Check the name and the network."
+            f"Can't fetch {name}: {first_line(error)}. Check the name, the network and the disk."
         ) from error
     # With no network, the hub's client returns whatever part of a model it has.
     if not any([*folder.glob("*.safetensors"), *folder.glob("*.bin")]):
-        raise StoryplanError(f"Got no weights for {model.name}. Check the name and the network.")
+        raise StoryplanError(f"Got no weights for {name}. Check the name and the network.")
     return folder

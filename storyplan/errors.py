@@ -21,6 +21,11 @@ def unknown(what: str, name: str, choices: Iterable[str]) -> StoryplanError:
     return StoryplanError(f"Unknown {what} {name!r}.{guess} Choices: {', '.join(known) or 'none'}.")
 
 
+def first_line(error: BaseException) -> str:
+    """A library's message, to go inside one of ours."""
+    return str(error).strip().partition("\n")[0].rstrip(".: ")
+
+
 @contextmanager
 def validating(subject: str) -> Iterator[None]:
     """Shorten pydantic's report on `subject` to one line."""

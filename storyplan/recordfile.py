@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Protocol, TypeGuard
 
+from storyplan.corpus.clean import SURROGATE
 from storyplan.errors import StoryplanError, validating
 from storyplan.markdown import document
 from storyplan.progress import Progress, silent
@@ -93,6 +94,8 @@ def read_records(path: str | Path) -> Iterator[Record]:
             count += 1
             subject = f"{path}, {place or f'record {count}'}"
             check_format(item, FORMAT, subject)
+            if SURROGATE.search(json.dumps(item, ensure_ascii=False, default=str, skipkeys=True)):
+                raise StoryplanError(f"{subject} holds half a character, as \\ud83d is. Remove it.")
             with validating(subject):
                 record = Record.model_validate(item)
             if not (record.prompt or record.levels or record.stages):

@@ -19,7 +19,7 @@ from typing import Any, Self, TypeVar, cast
 import pluggy
 
 from storyplan.cache import source_checksum, stamp
-from storyplan.component import Component
+from storyplan.component import Component, located
 from storyplan.errors import StoryplanError, log, unknown, validating
 from storyplan.storage import checksum
 
@@ -62,14 +62,17 @@ class Plugins:
         self._manager.add_hookspecs(_Hooks)
         for source, load in _installed():
             try:
-                classes = self._announced(source, load)
+                classes = self._announced(source, source.partition(":")[0], load)
             except StoryplanError as error:
                 log.warning("%s The other plugins still work.", error)
             else:
                 self._add(source, classes)
         self._installed = list(self.classes.values())
         for file in self.files:
-            self._add(str(file), self._announced(str(file), partial(_import_file, file)))
+            # A name of its own, so that a file called keyword.py shadows nothing.
+            module = f"storyplan_file_{sha256(bytes(file)).hexdigest()[:8]}"
+            load = partial(_import_file, file, module)
+            self._add(str(file), self._announced(str(file), module, load))
         self._texts = {file: file.read_bytes() for file in self.files}
         self._options = self._grouped(self.settings)
         #: The components that the user gave options to.
@@ -142,14 +145,16 @@ class Plugins:
         modules = {__name__, *(cls.__module__ for cls in self._installed)}
         return source_checksum(*(sys.modules[name] for name in sorted(set(map(_package, modules)))))
 
-    def _announced(self, source: str, load: Callable[[], object]) -> list[type[Component]]:
+    def _announced(
+        self, source: str, module: str, load: Callable[[], object]
+    ) -> list[type[Component]]:
         try:
             others = self._manager.get_plugins()
             self._manager.register(load())
             answers = self._manager.subset_hook_caller("storyplan_components", others)()
             return [_checked(cls) for answer in answers for cls in answer]
-        except Exception as error:
-            cause = f"{type(error).__name__}: {error}".rstrip(".")
+        except (Exception, SystemExit) as error:
+            cause = located(error, module).rstrip(".")
             raise StoryplanError(f"The plugin {source} failed to load: {cause}.") from error
 
     def _add(self, source: str, classes: Iterable[type[Component]]) -> None:
@@ -197,9 +202,7 @@ def _package(module: str) -> str:
     return next((name for name in names if getattr(sys.modules[name], "__file__", None)), __name__)
 
 
-def _import_file(path: Path) -> object:
-    # A name of its own, so that a file called keyword.py shadows nothing.
-    name = f"storyplan_file_{sha256(bytes(path)).hexdigest()[:8]}"
+def _import_file(path: Path, name: str) -> object:
     spec = importlib.util.spec_from_file_location(name, path)
     if spec is None or spec.loader is None:
         raise ValueError("it is not a .py file")

@@ -1,5 +1,6 @@
 """Stored things are written atomically and carry a format version."""
 
+import errno
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -7,6 +8,8 @@ from hashlib import sha256
 from pathlib import Path
 
 from storyplan.errors import StoryplanError, log
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
@@ -16,21 +19,41 @@ def replacing(path: Path, *, keep_partial: bool = False, locked: bool = False) -
     A caller that has `locked` the path always gets the same file, so kills leave no trail of them.
     """
     if is_stream(path):
-        yield path
+        with writing(path):
+            yield path
         return
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f"{path.stem}.partial-{0 if locked else os.getpid()}{path.suffix}")
     try:
-        yield partial
-        with partial.open("ab") as file:
-            os.fsync(file.fileno())
+        with writing(path):
+            yield partial
+            with partial.open("ab") as file:
+                os.fsync(file.fileno())
         partial.replace(path)
     except BaseException:
         if keep_partial and partial.exists() and partial.stat().st_size:
             log.warning("The work that was finished is in %s.", partial)
         else:
             partial.unlink(missing_ok=True)
+        raise
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Report a full disk as an `OSError` that names `path`.
+
+    A failed write names no file, and torch, safetensors and tokenizers raise errors of their own.
+    """
+    try:
+        yield
+    except StoryplanError:
+        raise
+    except Exception as error:
+        for code in NO_ROOM:
+            if os.strerror(code) in f"{error} {error.__context__}":
+                file = getattr(error, "filename", None) or str(path)
+                raise OSError(code, os.strerror(code), file) from error
         raise
 
 

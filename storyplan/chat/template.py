@@ -30,7 +30,10 @@ def _text_of(name: str, file: str) -> bytes:
             return (Path(name) / file).read_bytes()
         from huggingface_hub import hf_hub_download
 
-        return Path(hf_hub_download(name, file)).read_bytes()
+        from storyplan.models.hub import offline_if_unreachable
+
+        with offline_if_unreachable(name):
+            return Path(hf_hub_download(name, file)).read_bytes()
     return b""
 
 

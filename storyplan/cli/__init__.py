@@ -1,9 +1,8 @@
 """The `storyplan` command. Each subcommand is a thin layer over the Python API."""
 
-import errno
 import io
-import os
 import sys
+from typing import Any
 
 import click
 
@@ -13,24 +12,23 @@ from storyplan.cli.chain import chain_command
 from storyplan.cli.compare import compare_command
 from storyplan.cli.console import show_log
 from storyplan.cli.download import download_command
+from storyplan.cli.failures import explaining
 from storyplan.cli.fairseq import fairseq_command
 from storyplan.cli.fill import fill_command
 from storyplan.cli.plugins import plugins_command
 from storyplan.cli.presets import with_preset
 from storyplan.cli.stats import stats_command
 from storyplan.cli.train import train_command
-from storyplan.errors import StoryplanError
 
 
 class _Commands(click.Group):
-    def invoke(self, ctx: click.Context) -> object:
-        try:
-            return super().invoke(ctx)
-        except (StoryplanError, OSError) as error:
-            closed_pipe = getattr(error, "errno", None) == errno.EPIPE  # click ends quietly
-            if closed_pipe or os.environ.get("STORYPLAN_DEBUG"):
-                raise
-            raise click.ClickException(str(error)) from error
+    def main(self, *arguments: Any, **settings: Any) -> Any:
+        show_log()
+        if isinstance(out := sys.stdout, io.TextIOWrapper):
+            # Files and pipes always get UTF-8; a terminal gets what it can show.
+            out.reconfigure(encoding=None if out.isatty() else "utf-8", errors="replace")
+        with explaining():
+            return super().main(*arguments, **settings)
 
 
 @click.group(
@@ -56,7 +54,3 @@ def main() -> None:
     \b
     storyplan chain --stages fist "A lighthouse keeper finds a door in the sea."
     """
-    show_log()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # Files and pipes always get UTF-8; a terminal gets what it can show.
-        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")

@@ -3,8 +3,9 @@
 import logging
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
+from functools import lru_cache
 from time import monotonic
 
 import click
@@ -16,10 +17,21 @@ _SECONDS_BETWEEN_LINES = 15
 
 
 class _Handler(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._say_once = lru_cache(maxsize=1024)(_say)
+
     def emit(self, record: logging.LogRecord) -> None:
-        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        if record.levelno >= logging.WARNING:
+            self._say_once(f"Warning: {record.getMessage()}")
+        else:
+            _say(record.getMessage())
+
+
+def _say(line: str) -> None:
+    with suppress(OSError):  # Work goes on though its log is full or closed.
         # Looked up each time, because a live progress bar stands in for the stream.
-        click.echo(prefix + record.getMessage(), sys.stderr)
+        click.echo(line, sys.stderr)
 
 
 def show_log() -> None:
@@ -79,4 +91,4 @@ class _Lines:
         if total:
             left = round((now - start) / (done - first) * (total - done))
             parts.append(f"{timedelta(seconds=left)} left")
-        click.echo(", ".join(filter(None, parts)), err=True)
+        _say(", ".join(filter(None, parts)))

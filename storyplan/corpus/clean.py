@@ -9,7 +9,7 @@ from storyplan.corpus.unwrap import unwrap
 _LINE_END = re.compile(r"\r\n?|[\v\f\x85]")
 # A terminal's colour code goes whole, or "[32m" would stay behind.
 _CONTROL = re.compile(r"\x1b\[[0-9;]{0,20}m|[\x00-\x08\x0b-\x1f\x7f-\x9f\ufeff]")
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
+SURROGATE = re.compile(r"[\ud800-\udfff]")
 _PLAIN_WORDS = re.compile(r" [A-Za-z]+ [A-Za-z]+ [A-Za-z]+ ")
 
 
@@ -46,4 +46,4 @@ def is_empty(row: Row) -> bool:
 
 
 def _encodable(text: str) -> str:
-    return _SURROGATE.sub("\ufffd", text)
+    return SURROGATE.sub("\ufffd", text)

@@ -7,6 +7,7 @@ from math import isnan
 from storyplan.corpus.rows import BadRow, Origin, Row
 from storyplan.corpus.splits import split_named
 from storyplan.record import FORMAT
+from storyplan.storage import check_format
 
 # In order of preference.
 _PROMPT_NAMES = ("prompt", "writing prompt", "premise", "title")
@@ -55,6 +56,8 @@ class Columns:
             return BadRow(place, 'this is not a story. Write {"prompt": "…", "story": "…"}.')
         fields = {str(name): value for name, value in fields.items()}
         is_record = isinstance(fields.get("levels"), dict) or fields.get("format") in _FORMATS
+        if is_record:
+            check_format(fields, FORMAT, place)
         if is_record and not self.story and not fields.get("story"):
             return BadRow(place, "this record has no story yet. Write one with `chain --from`.")
         try:

@@ -15,7 +15,7 @@ from typing import Any, BinaryIO, TypeVar
 
 from storyplan.errors import StoryplanError, log
 from storyplan.shards.job import Job
-from storyplan.storage import checksum, is_stream
+from storyplan.storage import checksum, is_stream, writing
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -100,7 +100,7 @@ def journal_beside(output: Path | None) -> Iterator[Journal | None]:
         raise StoryplanError(f"Another command is writing {output}. Wait, or rename.") from error
     path = folder / _JOURNAL
     try:
-        with lock:
+        with lock, writing(output):
             with path.open("a+b") as file:
                 yield (journal := Journal(file))
                 spent = not journal.holds_more

@@ -11,6 +11,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
+from storyplan.component import blaming_plugins
 from storyplan.errors import StoryplanError, log
 from storyplan.quiet import quiet
 from storyplan.shards.job import Job
@@ -41,8 +42,9 @@ def do_shard(order: Order, shard: list[Any]) -> Outcome:
     folder = order.folder if order.folder.is_dir() else "."
     with _ONE_AT_A_TIME, chdir(folder), _overheard(outcome.messages):
         try:
-            for result in _job(order)(shard):
-                outcome.results.append(result)
+            with blaming_plugins():  # The traceback would not reach the command.
+                for result in _job(order)(shard):
+                    outcome.results.append(result)
         except StoryplanError as error:
             outcome.failure = error
     return outcome

@@ -49,7 +49,7 @@ class Checkpoint:
             "step": self.step,
             "validation": self.validation,
         }
-        with replacing(self.path) as path, path.open("wb") as file:
+        with replacing(self.path, locked=True) as path, path.open("wb") as file:
             torch.save(state, file)
         self._due = monotonic() + max(SECONDS_BETWEEN, WORK_PER_SAVE * (monotonic() - start))
 

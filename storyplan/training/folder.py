@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from hashlib import file_digest, sha256
 from pathlib import Path
 
-from storyplan.errors import StoryplanError
+from storyplan.errors import StoryplanError, log
 from storyplan.run import MANIFEST, UNFINISHED, Manifest, Run
+from storyplan.storage import writing
 
 _LOCK = ".lock"
 _WEIGHTS = "weights-" + "[0-9a-f]" * 12
@@ -21,11 +22,9 @@ def check_free(folder: Path, overwrite: bool) -> None:
                 f"{folder} holds a finished run. Choose another folder, or add --overwrite."
             )
     elif folder.exists() and not (folder / UNFINISHED / MANIFEST).exists():
-        empty = folder.is_dir() and all(
-            path.name == _LOCK or (path.name == UNFINISHED and not any(path.iterdir()))
-            for path in folder.iterdir()
-        )
-        if not empty:
+        # What a command leaves if it is killed while it claims the folder.
+        own = {folder / _LOCK, folder / UNFINISHED, *folder.glob(f"{UNFINISHED}/run.partial-*")}
+        if not (folder.is_dir() and all(path in own for path in folder.rglob("*"))):
             raise StoryplanError(f"{folder} exists and is not a run. Choose a new or empty folder.")
 
 
@@ -43,14 +42,19 @@ def claimed(folder: Path, job: Manifest, overwrite: bool) -> Iterator[Path]:
         check_free(folder, overwrite)
         work = folder / UNFINISHED
         if (work / MANIFEST).exists() and (changed := _differences(Manifest.read(work), job)):
-            if not overwrite and any(path.name != MANIFEST for path in work.iterdir()):
+            if not overwrite and _has_progress(work):
                 raise StoryplanError(
                     f"{folder} holds an unfinished run that differs in {', '.join(changed)}. "
                     "Repeat its command to resume, or add --overwrite to start afresh."
                 )
             shutil.rmtree(work)
         job.write(work)
-        yield work
+        try:
+            yield work
+        except (KeyboardInterrupt, OSError):
+            if _has_progress(work):
+                log.info("The last checkpoint is kept in %s. Repeat the command to go on.", work)
+            raise
 
 
 def finish(folder: Path, manifest: Manifest, save: Callable[[Path], None]) -> Run:
@@ -58,12 +62,12 @@ def finish(folder: Path, manifest: Manifest, save: Callable[[Path], None]) -> Ru
     staged = folder / UNFINISHED / "weights"
     shutil.rmtree(staged, ignore_errors=True)
     staged.mkdir()
-    save(staged)
+    with writing(staged):
+        save(staged)
     for path in staged.glob("*.safetensors"):  # They are written for their owner alone.
         path.chmod(staged.stat().st_mode & 0o666)
-    digest = _digest(staged)
-    weights = folder / f"weights-{digest}"
-    if weights.exists() and _digest(weights) != digest:  # The same training, damaged since.
+    weights = folder / _name(staged)
+    if weights.exists() and not is_intact(weights):  # The same training, damaged since.
         shutil.rmtree(weights)
     if not weights.exists():
         staged.rename(weights)
@@ -82,14 +86,23 @@ def write_run(
         return finish(folder, manifest, save)
 
 
+def is_intact(weights: Path) -> bool:
+    """Whether a run's weights are as they were saved."""
+    return _name(weights) == weights.name
+
+
+def _has_progress(work: Path) -> bool:
+    return any(path.name != MANIFEST for path in work.glob("*"))
+
+
 def _differences(old: Manifest, new: Manifest) -> list[str]:
     before, after = (each.model_dump(exclude={"training"}) | each.training for each in (old, new))
     return [key for key in after | before if before.get(key) != after.get(key)]
 
 
-def _digest(folder: Path) -> str:
+def _name(weights: Path) -> str:
     digest = sha256()
-    for path in sorted(path for path in folder.rglob("*") if path.is_file()):
+    for path in sorted(path for path in weights.rglob("*") if path.is_file()):
         with path.open("rb") as file:
             digest.update(file_digest(file, "sha256").digest())
-    return digest.hexdigest()[:12]
+    return f"weights-{digest.hexdigest()[:12]}"

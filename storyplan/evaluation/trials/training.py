@@ -17,6 +17,7 @@ from storyplan.layout import lay_out
 from storyplan.models.base import DEFAULT_MODEL, backend_for
 from storyplan.quiet import quiet
 from storyplan.run import Run
+from storyplan.training.folder import is_intact
 from storyplan.training.options import Training
 from storyplan.training.train import train
 
@@ -52,22 +53,20 @@ def train_afresh(
                 lay_out(chain, each)
                 for each in abstract(stories, chain.names, plugins, workers=bench.workers)
             ]
-        folder = Cache("runs").path(
-            [code_identity(), base, options, levels, plugins.annotator, bench.device, *layouts]
-        )
-        if not (run := None if bench.fresh else _finished(folder)):
-            with quiet():  # It would call the other chains' options idle.
-                run = train(
-                    stories,
-                    str(chain),
-                    folder,
-                    model=model,
-                    training=options,
-                    plugins=plugins,
-                    device=bench.device,
-                    overwrite=True,
-                    progress=partial(progress, number),
-                )
+        key = [code_identity(), base, options, levels, plugins.annotator, bench.device, *layouts]
+        folder = (cache := Cache("runs")).path(key)
+        with cache.making(key), quiet():  # It would call the other chains' options idle.
+            run = (None if bench.fresh else _finished(folder)) or train(
+                stories,
+                str(chain),
+                folder,
+                model=model,
+                training=options,
+                plugins=plugins,
+                device=bench.device,
+                overwrite=True,
+                progress=partial(progress, number),
+            )
         runs.append(run)
     return [runs[at : at + len(seeds)] for at in range(0, len(runs), len(seeds))]
 
@@ -75,5 +74,5 @@ def train_afresh(
 def _finished(folder: Path) -> Run | None:
     with suppress(StoryplanError):
         run = Run.open(folder)
-        return run if run.weights and any(run.weights.glob("*")) else None
+        return run if run.weights and is_intact(run.weights) else None
     return None
