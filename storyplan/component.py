@@ -1,7 +1,7 @@
 """What all things that a plugin can announce have in common."""
 
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import ClassVar, NamedTuple
 
@@ -63,22 +63,22 @@ def blaming_plugins() -> Iterator[None]:
     except (StoryplanError, BrokenPipeError):
         raise
     except Exception as error:
-        packages = {_package(cls.__module__) for cls in _subclasses(Component)} - _OURS
-        if not (line := _last_line(error, lambda module: _package(module) in packages)):
+        if not _last_line(error):
             raise
-        raise StoryplanError(f"A plugin failed: {type(error).__name__}: {error}{line}") from error
+        raise StoryplanError(f"A plugin failed: {located(error)}") from error
 
 
-def located(error: BaseException, module: str) -> str:
-    """The error, with the last line of `module` that it passed."""
-    return f"{type(error).__name__}: {error}{_last_line(error, module.__eq__)}"
+def located(error: BaseException, module: str | None = None) -> str:
+    """The error, with the last line that it passed of an outside plugin, or else of `module`."""
+    return f"{type(error).__name__}: {error}{_last_line(error) or _last_line(error, module)}"
 
 
-def _last_line(error: BaseException, is_wanted: Callable[[str], bool]) -> str:
+def _last_line(error: BaseException, module: str | None = None) -> str:
+    outside = {_package(cls.__module__) for cls in _subclasses(Component)} - _OURS
     lines = [
         f" ({frame.f_code.co_filename}, line {line})"
         for frame, line in traceback.walk_tb(error.__traceback__)
-        if is_wanted(frame.f_globals.get("__name__", ""))
+        if (name := frame.f_globals.get("__name__", "")) == module or _package(name) in outside
     ]
     return "".join(lines[-1:])
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from storyplan.abstraction.annotator import Annotator
 from storyplan.abstraction.layers import set_sentences
 from storyplan.cache import files_checksum, source_checksum
-from storyplan.errors import StoryplanError
+from storyplan.errors import StoryplanError, first_line
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -73,7 +73,7 @@ def _load(pipeline: str) -> "Language":
     try:
         return spacy.load(pipeline)
     except Exception as error:  # Loading runs the pipeline's own code.
-        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        cause = first_line(error)
         raise StoryplanError(
             f"--annotator {pipeline} is neither an annotator that `storyplan plugins` lists, nor "
             f"a spaCy pipeline that loads: {cause}."

@@ -101,4 +101,4 @@ def _hub_fault(name: str, error: Exception) -> str:
             "it is no folder, nor whole in the cache, and the hub is out of reach. Check the name, "
             "the network and HF_HUB_OFFLINE. `storyplan download` fetches models ahead of time."
         )
-    return f"{first_line(error)}. Check the name and the network."
+    return f"{first_line(error)}. Check the name, the network and the disk."
