@@ -184,8 +184,14 @@ def test_an_empty_prompt_gets_a_story(cli, run):
     assert json.loads(cli("chain", "--run", run, "", *SHORT, "--format", "json").stdout)["story"]
 
 
-def test_a_prompt_that_fills_the_context_is_refused(refusal, run):
-    assert "too little of the model's 2,048" in refusal("chain", "--run", run, "sea " * 3000)
+def test_a_prompt_that_fills_the_context_is_named_and_spares_earlier_ones(cli, refusal, run):
+    command = ["chain", "--run", run, "--prompts", "prompts.txt", *SHORT, "-o", "stories.jsonl"]
+    Path("prompts.txt").write_text("A tale.\n" + "sea " * 3000)
+    message = refusal(*command)
+    assert message.startswith("Story 2 ('sea sea")
+    assert "too little of the model's 2,048" in message
+    Path("prompts.txt").write_text("A tale.\nThe sea.")
+    assert "Resuming: 1 " in cli(*command).stderr
 
 
 def test_half_a_character_in_a_record_is_refused(refusal, run):

@@ -8,6 +8,8 @@ from random import Random
 
 import numpy as np
 
+from storyplan.chat.answers import Refusal
+from storyplan.errors import StoryplanError
 from storyplan.models import length
 from storyplan.models.base import Request
 from storyplan.models.engines import Engine, Floats
@@ -42,7 +44,12 @@ class Decoder:
         }
         finished: dict[Request, Segment] = {}
         while not finished:
-            seen = {r.story: writing.visible(self.context) for r, writing in self._open.items()}
+            seen = {}
+            for request, writing in self._open.items():
+                try:
+                    seen[request.story] = writing.visible(self.context)
+                except StoryplanError as error:  # The other stories may still fit.
+                    return {request: Refusal(request.blank.level, reason=str(error))}
             logits = self._masked(self._engine.step(seen))
             for row, (request, writing) in zip(logits, self._open.items(), strict=True):
                 if segment := writing.step(row):
