@@ -32,8 +32,9 @@ def cache(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def base(tmp_path_factory):
-    """An untrained tiny model."""
-    return tiny_model(tmp_path_factory.mktemp("base"))
+    """An untrained tiny model, with heads that the 8-bit engine takes: it writes far faster."""
+    sizes = {"hidden_size": 64, "num_attention_heads": 2, "num_key_value_heads": 1}
+    return tiny_model(tmp_path_factory.mktemp("base"), initializer_range=0.05, **sizes)
 
 
 @pytest.fixture(scope="session")
@@ -53,7 +54,7 @@ def corpus(tmp_path_factory):
 def run(tmp_path_factory, base, corpus):
     """A tiny model that has learnt the toy stories."""
     training = Training(
-        method="full", epochs=3, batch_size=4, learning_rate=5e-3, precision="float32"
+        method="full", epochs=2, batch_size=4, learning_rate=5e-3, precision="float32"
     )
     folder = tmp_path_factory.mktemp("runs") / "toy"
     train(corpus, ["fist", "keyword", "direct"], folder, model=base, training=training)

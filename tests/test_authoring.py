@@ -29,12 +29,16 @@ def test_each_clause_can_fail_alone(name, clause):
     assert broken(check(name, Plugins([DATA / "faulty.py"]))) == [clause]
 
 
+def test_a_sound_plan_passes(cli):
+    assert "ok   is deterministic" in cli("plugins", "check", "keyword").stdout
+
+
 def test_a_heavy_import_is_found(tmp_path, cli):
     file = new_plugin("mine", "interleaved", tmp_path) / "storyplan_mine.py"
-    assert "FAIL" not in cli("plugins", "check", "mine", "--plugin", file).stdout
     file.write_text(file.read_text() + "import scipy\n")
     report = cli("plugins", "check", "mine", "--plugin", file, code=1).stdout
     assert "FAIL imports lightly\n       Import scipy" in report
+    assert report.count("FAIL") == 1
 
 
 @pytest.mark.parametrize("kind", ["plan", "interleaved", "entity"])

@@ -86,15 +86,11 @@ def test_abstract_writes_what_chain_and_compare_read(cli, run, corpus, tmp_path)
     assert bound["low"] < bound["value"] < bound["high"]
 
 
-def test_the_manuals_plugin_trains_chains_and_compares(cli, base, corpus, tmp_path):
-    source = re.search(r"```python\n(.*?)```", (ROOT / "docs/plugins.md").read_text(), re.S)[1]
-    assert len(source.splitlines()) <= 20
-    (tmp_path / "mine.py").write_text(source)
-    mine, run = ["--stages", "openings", "--plugin", tmp_path / "mine.py"], tmp_path / "run"
-    cli("train", corpus, *mine, "--model", base, "--limit", 4, "-o", run)
-    assert "[openings]" in cli("chain", *mine, "--run", run, "--words", "1:5", "A tale.").stdout
+def test_a_runs_plugin_is_compared_and_asked_for_when_missing(cli, base, corpus, tmp_path):
+    mine, run = ["--stages", "sizes", "--plugin", DATA / "extras.py"], tmp_path / "run"
+    cli("train", corpus, *mine, "--model", base, "--limit", 2, "-o", run)
     table = cli("compare", corpus, "--stages", "direct", *mine, "--run", run, "--limit", 3).stdout
-    assert re.search(r"direct +openings\nBound, bits per byte( +\d\.\d+ \[\S+, \S+\]){2}", table)
+    assert re.search(r"direct +sizes\nBound, bits per byte( +\d\.\d+ \[\S+, \S+\]){2}", table)
     assert "--plugin" in cli("chain", "--run", run, "A tale.", code=1).stderr
 
 

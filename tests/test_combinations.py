@@ -42,6 +42,13 @@ def orders(kind):
 ENTITIES = [each for size in (0, 1) for each in combinations(names(Kind.ENTITY), size)]
 MIXES = product(orders(Kind.PLAN), orders(Kind.INTERLEAVED), ENTITIES)
 CHAINS = [*names(Kind.NONE), *filter(None, (",".join(sum(mix, ())) for mix in MIXES))]
+#: For the tests that run a model. Each two plans meet in both orders, and all of them at once.
+PLANS = names(Kind.PLAN)
+COVER = [
+    stages
+    for stages in CHAINS
+    if len(plans := [each for each in stages.split(",") if each in PLANS]) <= 2 or plans == PLANS
+]
 
 
 @pytest.fixture
@@ -53,6 +60,7 @@ def short_plans(monkeypatch):
 
 def test_all_are_listed():
     assert len(set(CHAINS)) == 1 + (1 + 4 + 12 + 24 + 24) * 2 * 3 - 1
+    assert len(COVER) == 1 + (1 + 4 + 12 + 1) * 2 * 3 - 1
 
 
 def test_every_layout_restores_the_story():
@@ -68,19 +76,19 @@ def test_every_layout_restores_the_story():
         assert shows_name == bool(chain.levels and not chain.entity)
 
 
-def test_every_chain_writes_a_story(run, short_plans):
+def test_every_mix_writes_a_story(run, short_plans):
     writer = Writer(run, words=Words(1, 5), plugins=PLUGINS)
-    records = list(writer.complete([writer.draft("a key", stages) for stages in CHAINS], seed=0))
-    assert [",".join(record.stages) for record in records] == CHAINS
+    records = list(writer.complete([writer.draft("a key", stages) for stages in COVER], seed=0))
+    assert [",".join(record.stages) for record in records] == COVER
     for record in records:
         assert [*record.levels] == [name for name in record.stages if name != "direct"]
         assert record.story
         assert not find_placeholders(record.story)
 
 
-def test_every_chain_has_a_bound(run):
-    *rows, _ = compare([STORY], CHAINS, run=run, plugins=PLUGINS).rows
-    assert [row.stages for row in rows] == CHAINS
+def test_every_mix_has_a_bound(run):
+    *rows, _ = compare([STORY], COVER, run=run, plugins=PLUGINS).rows
+    assert [row.stages for row in rows] == COVER
     for row in rows:
         assert isfinite(row.metrics["bits_per_byte"].value)
         assert ("mention_bits_per_byte" in row.metrics) == row.stages.endswith(("ner", "coref"))

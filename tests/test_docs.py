@@ -27,6 +27,7 @@ ONLY_PARSED = {
 #: For the commands that take them, and for those that give them. Of two values, the last counts.
 ADDED = {"--limit": 2, "--words": "20:30", "--seed": 0}
 LOWERED = {"--epochs": 1, "--train-stories": 2, "--seeds": 2, "--redo": 1}
+INSTRUCT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 SMALL_CONV = ["embedding=8", "encoder=8", "decoder=8", "min_count=1"]
 
 
@@ -45,7 +46,7 @@ def blocks(page, *languages):
 
 
 def commands(page):
-    """The arguments of each `storyplan` command. test_manual.py runs the console blocks."""
+    """The arguments of each `storyplan` command. test_docs_plugins.py runs the console blocks."""
     text = "\n".join(blocks(page, "", "bash", "sh")).replace("\\\n", " ")
     for line in re.findall(r"(?:^|&& |-m )storyplan (.*)", text, re.M):
         # A lone quote closes a `bash -c`.
@@ -70,7 +71,7 @@ def parsed(arguments):
 
 
 @pytest.fixture
-def desk(tmp_path, monkeypatch, run, base, gpt2):
+def desk(tmp_path, monkeypatch, run, gpt2):
     """A folder with the files that the docs speak of, where every model is a tiny one."""
     monkeypatch.chdir(tmp_path)
     crowd = "Ada met Tom, Ben, Eve, Ian, Joe, Kate, Leo, Mary, Ned, Rose and Sam."
@@ -83,7 +84,8 @@ def desk(tmp_path, monkeypatch, run, base, gpt2):
     for file, text in files.items():
         Path(file).write_text(text)
 
-    tiny = {DEFAULT_MODEL: base, "HuggingFaceTB/SmolLM2-360M-Instruct": Run.open(run).weights}
+    # An untrained model would write on to every limit.
+    tiny = dict.fromkeys([DEFAULT_MODEL, INSTRUCT_MODEL], str(Run.open(run).weights))
     choose = Run.choose
 
     def choose_tiny(folder, model):

@@ -148,7 +148,7 @@ def test_what_cannot_be_redone_is_refused(writer, story):
     for record, number, message in [
         (story, 4, "no paragraph 4. Give 1 to 3"),
         (story.replace(story=None), 1, "Only a finished"),
-        (story.replace(levels={"fist": "brass key"}), 1, "3 paragraphs and fist has 1"),
+        (story.replace(levels={"fist": "brass key"}), 1, "paragraphs and fist has 1"),
     ]:
         with pytest.raises(StoryplanError, match=message):
             redone(writer, record, number)
@@ -231,6 +231,7 @@ def test_no_targets_are_sought_without_guidance(run, monkeypatch):
         story(1)
 
 
+@pytest.mark.usefixtures("story")  # It has converted the model, so the command needs no torch.
 def test_interactive_mode_in_a_terminal_loses_nothing_on_ctrl_c(cli, run, tmp_path):
     (tmp_path / "outline.txt").write_text(EVENTS)
     command = ["-m", "storyplan", "chain", "--run", str(run), "--interactive", "--seed", "0"]

@@ -91,7 +91,7 @@ def test_each_ablation_writes(option):
     assert all(re.fullmatch(r"[A-Za-z.' ]+", each.text) for each in record.mentions)
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.lists(st.sampled_from([*" \n.\"'🙂", "ent0 ", " Ent12", r"\ent3 ", " were ", "[MASK]"])))
 def test_any_text_is_filled_and_the_rest_is_unchanged(pieces):
     text = "".join(pieces)

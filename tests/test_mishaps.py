@@ -145,7 +145,7 @@ def test_a_run_whose_base_model_has_gone_says_so(refusal, base):
 
 
 @pytest.fixture
-def cached_model(base, monkeypatch):
+def cached_model(base, cache, monkeypatch):
     """The files of me/tiny, in the cache of a hub that refuses every connection."""
     repository, commit = Path("hub/models--me--tiny").resolve(), "a" * 40
     snapshot = shutil.copytree(base, repository / "snapshots" / commit)

@@ -8,6 +8,7 @@ from tqdm import tqdm
 
 from helpers import DATA, tiny_model
 from storyplan import Plugins, Record, StoryplanError, Words, Writer, lay_out
+from storyplan.models.decoding import Decoder
 from storyplan.models.huggingface import HuggingFaceModel
 
 OUTLINE = (DATA / "outline.txt").read_text()
@@ -30,9 +31,9 @@ def test_a_trained_model_writes_in_the_corpus_form(writer):
 
 
 def test_generation_reads_the_layout_that_training_does(run, extras, monkeypatch):
-    requests, generate = [], HuggingFaceModel.generate
+    requests, generate = [], Decoder.generate
     monkeypatch.setattr(
-        HuggingFaceModel, "generate", lambda self, new: requests.extend(new) or generate(self, new)
+        Decoder, "generate", lambda self, new: requests.extend(new) or generate(self, new)
     )
     writer = Writer(run, plugins=extras(), words=Words(40, 90))
     record = writer.write(PROMPT, "keyword,sizes,fist,names", seed=0)

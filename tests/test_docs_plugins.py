@@ -40,8 +40,9 @@ def test_the_manuals_metrics_count_what_they_say(cli, parts, tmp_path):
     assert human["dialogue_pct"]["value"] == pytest.approx(100 * 7 / 15)
 
 
-def test_the_manuals_plan_declares_its_targets(tmp_path):
+def test_the_manuals_plan_is_short_and_declares_its_targets(tmp_path):
     plan, targets, *_ = code(MANUAL)
+    assert len(plan.splitlines()) <= 20
     hook = "@storyplan.hookimpl"
     (tmp_path / "mine.py").write_text(plan.replace(hook, indent(targets, "    ") + hook))
     openings = Plugins([tmp_path / "mine.py"]).get(Plan, "openings")
