@@ -14,7 +14,7 @@ from random import Random
 from safetensors.torch import load_file, save_file
 
 from recipes.clean_stories import clean_stories
-from storyplan import Corpus, Record, Run, Training, train
+from storyplan import Corpus, Plugins, Record, Run, Training, train
 from storyplan.run import MANIFEST, STARTER, UNFINISHED
 from storyplan.training.folder import finish
 
@@ -36,6 +36,8 @@ MIX = {
 CHAINS = [chain for chain, share in MIX.items() for _ in range(share)]
 PASSES = 3
 TRAINING = Training(rank=16, batch_size=8, max_words=0, valid_stories=len(CHAINS) * 2)
+#: So that neither this recipe nor `compare` with the starter needs a large summariser.
+OPTIONS = {"summary.method": "extractive"}
 #: One story in this many loses its prompt, so that an outline alone works too.
 PROMPTLESS = 11
 
@@ -82,6 +84,7 @@ def main() -> None:
             arguments.run,
             training=TRAINING,
             valid=clean_stories(arguments.corpus.read("valid")),
+            plugins=Plugins(settings=OPTIONS),
             progress=report,
         )
     ship(Run.open(arguments.run))
