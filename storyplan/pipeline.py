@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from storyplan.chain import Chain, Stages
 from storyplan.chat.choice import chat_model, limits, takes_instructions
@@ -14,8 +13,6 @@ from storyplan.models.base import Ability, Backend, LanguageModel, backend_for
 from storyplan.registry import Plugins
 from storyplan.run import Run, Stage
 from storyplan.stages import EntityFiller, Planner, Realizer
-
-S = TypeVar("S", Planner, Realizer)
 
 
 @dataclass(frozen=True)
@@ -117,7 +114,9 @@ class Pipelines:
             log.warning("%s", warning)
         return pipeline
 
-    def _stage(self, kind: type[S], stage: Stage, choice: str | None) -> S | Run:
+    def _stage[S: (Planner, Realizer)](
+        self, kind: type[S], stage: Stage, choice: str | None
+    ) -> S | Run:
         if choice is None:
             run = self.run
         elif choice in self.plugins.names(kind):

@@ -14,7 +14,7 @@ from hashlib import sha256
 from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, cast
 
 import pluggy
 
@@ -25,7 +25,6 @@ from storyplan.storage import checksum
 
 hookimpl = pluggy.HookimplMarker("storyplan")
 
-C = TypeVar("C", bound=Component)
 Options = Mapping[str, Mapping[str, object]]
 
 _BUNDLED = "storyplan_plugins"
@@ -86,7 +85,7 @@ class Plugins:
     def is_bundled(self, name: str) -> bool:
         return self.sources[name].startswith(f"{_BUNDLED}.")
 
-    def get(self, kind: type[C], name: str) -> C:
+    def get[C: Component](self, kind: type[C], name: str) -> C:
         """The component `name`, with its options set."""
         if name not in self.names(kind):
             raise unknown(label(kind), name, self.names(kind))

@@ -5,11 +5,9 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from time import perf_counter
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import psutil
-
-T = TypeVar("T")
 
 STORYPLAN = [sys.executable, "-m", "storyplan"]
 
@@ -25,7 +23,7 @@ class Usage(NamedTuple):
         return f"{self.seconds:8.1f} s {self.processor_seconds:8.1f} CPU s {self.megabytes:7.0f} MB"
 
 
-def timed(work: Callable[[], T]) -> tuple[T, float]:
+def timed[T](work: Callable[[], T]) -> tuple[T, float]:
     start = perf_counter()
     return work(), perf_counter() - start
 

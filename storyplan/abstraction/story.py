@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from storyplan.abstraction.layers import Frame, english, groups
 from storyplan.abstraction.paragraphs import paragraph_breaks
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc, Span
 
 #: A spaCy span, or `(start, end)` in characters.
-SpanLike: TypeAlias = "Span | tuple[int, int]"
+type SpanLike = Span | tuple[int, int]
 
 
 class Story:

@@ -2,18 +2,16 @@
 
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from itertools import islice
-from typing import TypeVar
 
 from storyplan.models.base import Request
 from storyplan.pipeline import Pipelines
 from storyplan.run import Run
 from storyplan.segment import Segment
 
-T = TypeVar("T")
-Steps = Generator[tuple[Run, Request], Segment, T]
+type Steps[T] = Generator[tuple[Run, Request], Segment, T]
 
 
-def batched(stories: Iterable[Steps[T]], pipelines: Pipelines, batch_size: int) -> Iterator[T]:
+def batched[T](stories: Iterable[Steps[T]], pipelines: Pipelines, batch_size: int) -> Iterator[T]:
     """Run up to `batch_size` stories at once, starting the next whenever one is done."""
     queue = enumerate(stories)
     waiting: dict[Request, tuple[Run, int, Steps[T]]] = {}

@@ -3,14 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields
-from typing import Any, Generic, TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
+from typing import Any
 
 
 @dataclass(frozen=True)
-class Job(ABC, Generic[T, R]):
+class Job[T, R](ABC):
     """Subclass it as a frozen dataclass whose fields can be pickled, as `Plugins` can.
 
     Each worker unpickles the fields once, and nothing else. So hold a model in a
@@ -44,7 +41,7 @@ class Job(ABC, Generic[T, R]):
 
 
 @dataclass(frozen=True)
-class Mapped(Job[T, R]):
+class Mapped[T, R](Job[T, R]):
     """`job`, and then `function` of each result in the same process."""
 
     job: Job[T, Any]

@@ -11,14 +11,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 from storyplan.errors import StoryplanError, log
 from storyplan.shards.job import Job
 from storyplan.storage import checksum, is_stream, writing
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 FORMAT = 1
 _JOURNAL, _LOCK = "journal", "lock"
@@ -33,7 +30,7 @@ class Journal:
         #: The bytes that this command has reused or written. What follows is another's.
         self._kept = 0
 
-    def results(
+    def results[T, R](
         self, job: Job[T, R], items: Iterator[T], run: Callable[[Iterator[T]], Iterator[R]]
     ) -> Iterator[R]:
         identity = checksum([type(job).__name__, job.identity()], 32)

@@ -4,14 +4,11 @@ import pickle
 import weakref
 from collections.abc import Iterable, Iterator
 from tempfile import SpooledTemporaryFile
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 _BYTES_IN_MEMORY = 1 << 20
 
 
-class Spool(Generic[T]):
+class Spool[T]:
     """Takes all of `items` at once. Their source may be a pipe, which gives them only once."""
 
     def __init__(self, items: Iterable[T]) -> None:

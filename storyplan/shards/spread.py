@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from functools import lru_cache
 from pathlib import Path
-from typing import TypeVar
 from uuid import uuid4
 
 from storyplan.errors import log
@@ -14,14 +13,11 @@ from storyplan.shards.job import Job
 from storyplan.shards.pools import Pool
 from storyplan.shards.worker import Order, Outcome, do_shard
 
-T = TypeVar("T")
-R = TypeVar("R")
-
 #: Shards under way for each worker. With fewer, one slow shard would leave the others idle.
 _AHEAD = 3
 
 
-def spread(job: Job[T, R], items: Iterator[T], pool: Pool) -> Iterator[R]:
+def spread[T, R](job: Job[T, R], items: Iterator[T], pool: Pool) -> Iterator[R]:
     """As `job(items)`, which on a failure also gives all the results before it."""
     order = Order(uuid4().hex, pickle.dumps(job), Path.cwd())
     pending: deque[Future[Outcome]] = deque()
@@ -50,7 +46,7 @@ def spread(job: Job[T, R], items: Iterator[T], pool: Pool) -> Iterator[R]:
         raise failure
 
 
-def _take(items: Iterator[T], size: int) -> tuple[list[T], Exception | None]:
+def _take[T](items: Iterator[T], size: int) -> tuple[list[T], Exception | None]:
     shard: list[T] = []
     try:
         for item in items:

@@ -3,17 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from time import monotonic
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from storyplan.errors import StoryplanError
 from storyplan.shards.job import Job, Mapped
 from storyplan.shards.journal import Journal
 
-T = TypeVar("T")
-R = TypeVar("R")
-
 #: A number of processes, or a Dask scheduler's address. With None, all cores where they win.
-Workers: TypeAlias = int | str | None
+type Workers = int | str | None
 
 #: Starting processes takes about a second, so a job must outlast this to get them.
 SECONDS_ALONE = 3.0
@@ -21,10 +18,10 @@ SECONDS_ALONE = 3.0
 _SECONDS_AN_ITEM = 0.1
 
 
-class Work(Iterator[R]):
+class Work[R](Iterator[R]):
     """The results of `job` for `items`, in order. Nothing is read or done until they are taken."""
 
-    def __init__(self, job: Job[T, R], items: Iterable[T], workers: Workers = None) -> None:
+    def __init__[T](self, job: Job[T, R], items: Iterable[T], workers: Workers = None) -> None:
         if isinstance(workers, int) and workers < 1:
             raise StoryplanError("There must be at least 1 worker.")
         self._job: Job[Any, R] = job
@@ -40,7 +37,7 @@ class Work(Iterator[R]):
     def started(self) -> bool:
         return self._results is not None
 
-    def map(self, function: Callable[[R], T]) -> "Work[T]":
+    def map[T](self, function: Callable[[R], T]) -> "Work[T]":
         """Have the workers apply `function` too."""
         return Work(Mapped(self._job, function), self._items, self._workers)
 
@@ -69,7 +66,7 @@ class Work(Iterator[R]):
                 yield from spread(job, items, pool)
 
 
-def _at_first(items: Iterator[T]) -> Iterator[T]:
+def _at_first[T](items: Iterator[T]) -> Iterator[T]:
     """The items that this process gets through before more processes would pay."""
     spent = 0.0
     for item in items:

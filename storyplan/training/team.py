@@ -7,14 +7,13 @@ import atexit
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Self, cast
 
 from storyplan.errors import StoryplanError
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-T = TypeVar("T")
 
 #: Slopes are added up this many at a time: a message for each would be slow, and one for all large.
 _BUCKET = 1 << 24
@@ -44,10 +43,10 @@ class Team:
     def leads(self) -> bool:
         return self.rank == 0
 
-    def share(self, items: Sequence[T]) -> Sequence[T]:
+    def share[T](self, items: Sequence[T]) -> Sequence[T]:
         return items[self.rank :: self.size]
 
-    def gather(self, value: T) -> list[T]:
+    def gather[T](self, value: T) -> list[T]:
         """Each process's `value`, by rank."""
         if self.size == 1:
             return [value]
@@ -55,12 +54,12 @@ class Team:
 
         return cast(list[T], gather_object([value]))
 
-    def rejoin(self, share: Sequence[T]) -> list[T]:
+    def rejoin[T](self, share: Sequence[T]) -> list[T]:
         """Undoes `share`."""
         shares = self.gather(share)
         return [shares[at % self.size][at // self.size] for at in range(sum(map(len, shares)))]
 
-    def by_leader(self, act: Callable[[], T]) -> T:
+    def by_leader[T](self, act: Callable[[], T]) -> T:
         """One process acts, and all get its result or its error. They need share no disk."""
         if self.size == 1:
             return act()

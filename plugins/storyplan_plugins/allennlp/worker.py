@@ -1,7 +1,6 @@
 """Runs AllenNLP archives. This is a script for the legacy environment's Python 3.8."""
 
 # mypy: disable-error-code="import-not-found"
-# ruff: noqa: B905
 from __future__ import annotations
 
 import json

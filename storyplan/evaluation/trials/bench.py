@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, fields
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 from storyplan.cache import Cache
 from storyplan.generation.words import Words
@@ -17,8 +17,6 @@ from storyplan.registry import Plugins
 from storyplan.run import Run
 from storyplan.shards import Job, Work, Workers
 from storyplan.storage import checksum
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -52,7 +50,7 @@ class Bench:
     def assembler(self, run: Run) -> Pipelines:
         return Pipelines(run, self.plugins, self.ability, self.device)
 
-    def results(self, job: Job[T, Any], items: Sequence[T]) -> Iterator[Any]:
+    def results[T](self, job: Job[T, Any], items: Sequence[T]) -> Iterator[Any]:
         """The job's result for each item, as JSON has it. Each is kept as soon as it is done."""
         cache = Cache("comparisons")
         identity = checksum([type(job).__name__, job.identity()], 32)

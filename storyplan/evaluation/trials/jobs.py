@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, tee
 from operator import itemgetter
-from typing import Any, TypeVar
+from typing import Any
 
 from storyplan.component import blaming
 from storyplan.errors import StoryplanError
@@ -18,15 +18,12 @@ from storyplan.record import Record
 from storyplan.run import Run
 from storyplan.shards import Job
 
-T = TypeVar("T")
-R = TypeVar("R")
-
 #: For some mentions by number, other words that they might have.
 Candidates = Mapping[int, Sequence[str]]
 
 
 @dataclass(frozen=True)
-class ChainJob(Job[T, R]):
+class ChainJob[T, R](Job[T, R]):
     bench: Bench
     run: Run
     stages: str
