@@ -98,6 +98,15 @@ def test_verbs_come_one_at_a_time_and_take_their_frames_along():
     assert not agenda.refuses_end()
 
 
+def test_the_start_of_a_longer_word_is_not_the_target():
+    agenda = agenda_for([Target("key")], 100)
+    for text, waiting in [("A key", []), ("A keyboard", ["key"]), ("A keyboard key", [])]:
+        agenda.read(text)
+        assert offered(agenda) == waiting
+    agenda.read("A keyboard keys.")
+    assert offered(agenda) == []
+
+
 def test_an_ending_is_not_refused_for_ever():
     agenda = agenda_for([Target("salt")], 1000)
     assert agenda.refuses_end()

@@ -42,11 +42,16 @@ class Agenda:
         #: The word counts at the last target, and at the first ending that was refused since.
         self._moved = 0
         self._refused: int | None = None
+        self._before_word = [*self._pending], [*self.met], self._moved
 
     def read(self, text: str) -> None:
         """Take in the end of `text`, which has grown."""
         for word in _WORD.finditer(text, self._read) if self._request.targets else ():
-            self._words += not word.start() or text[word.start() - 1].isspace()
+            start = word.start()
+            self._words += not start or text[start - 1].isspace()
+            if start and text[start - 1 : start + 1].isalpha():  # "key" has grown to "keyboard".
+                self._pending, self.met, self._moved = self._before_word
+            self._before_word = [*self._pending], [*self.met], self._moved
             self._tick_off(text[max(0, word.end() - _LOOK_BACK) : word.end()], len(word[0]))
             self._read = word.end()
 
