@@ -112,6 +112,23 @@ def test_a_model_that_wants_to_loop_is_stopped():
     assert loop[:81].strip() not in written(loop, loop_penalty=1, max_words=25)
 
 
+def test_a_mannerism_wears_out():
+    codec = Codec(tiny_tokenizer())
+    (star,), (comma,) = codec.encode_text("*"), codec.encode_text(",")
+
+    class Mannered:
+        def step(self, stories):
+            return 20 * np.eye(420, dtype=np.float32)[[star]] + 19.9 * np.eye(420)[[comma]]
+
+    def text(penalty):
+        sampling = Sampling(temperature=0, loop_penalty=penalty)
+        request = Request(0, [], Segment("story", prose=True), sampling, "", 1)
+        return Decoder(Mannered(), codec, 999).generate([request])[request].text
+
+    assert text(0).startswith("**")
+    assert text(1).startswith("*,")
+
+
 def penalties(written, planned=(), earlier=(), words=(), is_list=False):
     guard = LoopGuard(earlier, planned, words, is_list)
     for token in written:

@@ -29,6 +29,7 @@ _SHORT_AND_COMMON = (
     "|in|is|it|its|me|my|no|not|now|of|off|on|one|or|our|out|she|so|the|to|too|up|us|was|we|who|you"
 )
 _WORD = re.compile(rf" ?[a-z]{{4,}}| (?!(?:{_SHORT_AND_COMMON}|ent)\Z)[a-z]{{2,3}}")
+_MANNERISM = re.compile(r"\.\.|--|[…—*]")
 _UNWRITABLE = re.compile(r"[#\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -130,6 +131,11 @@ class Codec:
     def words(self) -> set[int]:
         """Tokens that are likely content words or their starts: no names, marks or placeholders."""
         return {token for token, text in self.writable.items() if _WORD.fullmatch(text)}
+
+    @cached_property
+    def mannerisms(self) -> set[int]:
+        """Ellipses, dashes and stars. A small model that has seen a few writes little else."""
+        return {token for token, text in self.writable.items() if _MANNERISM.search(text)}
 
     @cached_property
     def word_parts(self) -> set[int]:
