@@ -32,6 +32,7 @@ from storyplan.generation.writer import Writer
 from storyplan.layout import lay_out, realized_text
 from storyplan.models.base import Backend, Cost, LanguageModel, Request, Sampling
 from storyplan.placeholders import find_placeholders, find_slots, first_mentions, restore
+from storyplan.pretrained import PretrainedBackend
 from storyplan.record import Mention, Record
 from storyplan.recordfile import read_records, write_records
 from storyplan.registry import Plugins, hookimpl
@@ -74,6 +75,7 @@ __all__ = [
     "Plan",
     "Planner",
     "Plugins",
+    "PretrainedBackend",
     "Question",
     "Ratio",
     "Ratios",

@@ -12,6 +12,7 @@ from storyplan.errors import StoryplanError, first_line, log
 from storyplan.models.base import DEFAULT_BACKEND, DEFAULT_MODEL, DEFAULT_REVISION, backend_for
 from storyplan.models.source import Source
 from storyplan.pipeline import Pipelines, filler_of
+from storyplan.pretrained import PretrainedBackend
 from storyplan.registry import Plugins
 from storyplan.run import Run
 
@@ -64,10 +65,14 @@ def _models(part: Component | Run, plugins: Plugins) -> Iterator[HubModel]:
         return
     spec, revision = part.manifest.model, part.manifest.revision
     backend = backend_for(spec, plugins, "generate")
-    yield from backend.hub_models()
-    if backend.name == DEFAULT_BACKEND:
-        source = Source(spec.removeprefix(f"{backend.name}:"), revision, part.weights)
-        yield HubModel(source.location, revision)
+    if isinstance(backend, PretrainedBackend):
+        base = backend.base(spec)
+    elif backend.name == DEFAULT_BACKEND:
+        base = spec.removeprefix(f"{backend.name}:")
+    else:
+        yield from backend.hub_models()
+        return
+    yield HubModel(Source(base, revision, part.weights).location, revision)
 
 
 def _fetch(model: HubModel) -> Path:

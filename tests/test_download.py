@@ -67,6 +67,15 @@ def test_only_what_is_asked_for_is_fetched(fetched, tmp_path):
     assert planned == {DEFAULT_MODEL, "a/b"}
 
 
+@pytest.mark.parametrize("backend", ["psa", "plotmachines", "delimited"])
+def test_a_back_end_gets_the_model_that_it_builds_on(fetched, tmp_path, backend):
+    assert fetched("--model", backend) == {"openai-community/gpt2"}
+    assert fetched("--model", f"{backend}:a/b") == {"a/b"}
+    (tmp_path / "weights").mkdir()
+    Manifest(model=backend, weights="weights").write(tmp_path)
+    assert fetched("--run", tmp_path) == set()
+
+
 @pytest.mark.parametrize(("name", "cause"), [("no/model", "404"), ("no/weights", "no weights")])
 def test_a_model_that_is_not_there_is_explained(cli, fetched, name, cause):
     assert cause in cli("download", "--model", name, code=1).stderr

@@ -4,17 +4,16 @@ from abc import abstractmethod
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from storyplan import Backend, Component, LanguageModel, hookimpl
+from storyplan import Component, LanguageModel, PretrainedBackend, hookimpl
 
 if TYPE_CHECKING:
     from storyplan_plugins.baselines.network import Network
 
-GPT2 = "openai-community/gpt2"
 
-
-class _Baseline(Backend):
+class _Baseline(PretrainedBackend):
     abilities = frozenset({"fit", "generate", "score"})
     takes_adapter = False
+    default_base = "openai-community/gpt2"
 
     @abstractmethod
     def architecture(self) -> "type[Network]": ...
@@ -24,8 +23,7 @@ class _Baseline(Backend):
     ) -> LanguageModel:
         from storyplan_plugins.baselines.model import ConditionedModel
 
-        base = spec.partition(":")[2] or GPT2
-        return ConditionedModel(self.architecture(), base, revision, weights, device)
+        return ConditionedModel(self.architecture(), self.base(spec), revision, weights, device)
 
 
 class Psa(_Baseline):

@@ -2,24 +2,23 @@
 
 from pathlib import Path
 
-from storyplan import Backend, Component, LanguageModel, hookimpl
-
-_GPT2 = "openai-community/gpt2"
+from storyplan import Component, LanguageModel, PretrainedBackend, hookimpl
 
 
-class Delimited(Backend):
+class Delimited(PretrainedBackend):
     """GPT-2, or delimited:NAME, with FIST's four learned delimiters in place of text headers."""
 
     name = "delimited"
     abilities = frozenset({"fit", "generate", "score"})
     takes_adapter = False
+    default_base = "openai-community/gpt2"
 
     def load(
         self, spec: str, revision: str | None, weights: Path | None, device: str
     ) -> LanguageModel:
         from storyplan_plugins.delimited.model import DelimitedModel
 
-        return DelimitedModel(spec.partition(":")[2] or _GPT2, revision, weights, device)
+        return DelimitedModel(self.base(spec), revision, weights, device)
 
 
 @hookimpl
