@@ -29,7 +29,7 @@ Options = Mapping[str, Mapping[str, object]]
 
 _BUNDLED = "storyplan_plugins"
 _NAME = re.compile(r"[a-z][a-z0-9_-]*")
-_HEADERS = {"chain", "prompt", "story", "human"}
+_HEADERS = {"chain", "prompt", "characters", "story", "human"}
 NAME_RULE = f"lower-case letters, digits, - and _, other than {', '.join(sorted(_HEADERS))}"
 
 

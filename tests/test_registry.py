@@ -75,6 +75,7 @@ def test_entry_points_load_and_a_broken_one_is_reported(tmp_path, monkeypatch, c
         (PLUGIN.format(name='a"; needs = "sentences', level="''", base="Plan"), "must be a tuple"),
         (PLUGIN.format(name="My Plan", level="''", base="Plan"), "lower-case"),
         (PLUGIN.format(name="story", level="''", base="Plan"), "other than"),
+        (PLUGIN.format(name="characters", level="''", base="Plan"), "other than"),
         (PLUGIN.format(name="mine", level="''", base="EntityLevel"), r"lacks entities\(\)"),
     ],
 )
