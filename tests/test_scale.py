@@ -70,6 +70,18 @@ def test_a_killed_chain_takes_up_its_seed(cli):
     assert Path("out.jsonl").read_text() == again.stdout
 
 
+def test_a_killed_command_leaves_no_warning_of_leaks(monkeypatch):
+    monkeypatch.delenv("PYTHONWARNINGS", raising=False)
+    # Loading a model makes such a lock, for a progress bar.
+    Path("locks.py").write_text(
+        "import multiprocessing, os\n"
+        "lock = multiprocessing.get_context('spawn').Lock()\n"
+        "os.kill(os.getpid(), 9)\n"
+    )
+    process = python("-m", "storyplan", "plugins", "--plugin", "locks.py", stderr=subprocess.PIPE)
+    assert (process.communicate()[1], process.returncode) == (b"", -9)
+
+
 def test_a_killed_worker_process_is_explained(cli):
     assert "fewer --workers" in cli(*ABSTRACT, "--workers", 2, code=1).stderr
 

@@ -1,6 +1,7 @@
 """The `storyplan` command. Each subcommand is a thin layer over the Python API."""
 
 import io
+import os
 import sys
 from typing import Any
 
@@ -24,6 +25,8 @@ from storyplan.cli.train import train_command
 class _Commands(click.Group):
     def main(self, *arguments: Any, **settings: Any) -> Any:
         show_log()
+        # After a kill, Python's helper processes tidy up, and would report that as a leak.
+        os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
         if isinstance(out := sys.stdout, io.TextIOWrapper):
             # Files and pipes always get UTF-8; a terminal gets what it can show.
             out.reconfigure(encoding=None if out.isatty() else "utf-8", errors="replace")
