@@ -16,7 +16,7 @@ _ALSO_VERBS = {"will", "may"}
 
 def read_cast(text: str) -> list[Character]:
     """From a typed list, a table with a header, YAML or JSON."""
-    cast = read_list(as_list(text))
+    cast = read_list(as_list(text.replace("*", "")))  # Markdown's bold and italics.
     seen: set[str] = set()
     for each in cast:
         own = {name.lower(): name for name in (*each.names, each.entity) if name}

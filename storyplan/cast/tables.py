@@ -36,8 +36,7 @@ def _is_header(cells: list[str]) -> bool:
 
 
 def _labels(header: list[str]) -> list[str]:
-    """Without Markdown's bold."""
-    return [cell.strip(" *") for cell in header]
+    return [cell.strip() for cell in header]
 
 
 def _labelled(header: list[str], row: list[str]) -> dict[str, str]:
