@@ -11,7 +11,6 @@ from pydantic import BaseModel, create_model
 from storyplan.cli import options
 from storyplan.cli.console import progress_display
 from storyplan.cli.output import check_not_input
-from storyplan.corpus import SPLITS, Corpus
 from storyplan.errors import StoryplanError
 from storyplan.evaluation.compare import DEFAULT_METRICS, DEFAULT_STORY_METRICS, WORDS, compare
 from storyplan.evaluation.judging.votes import count_votes
@@ -34,12 +33,7 @@ _TRAINING: dict[str, Any] = {
 }
 
 
-def _corpus(source: str | None, **columns: Any) -> Corpus | None:
-    return None if source is None else Corpus(source, **columns)
-
-
 @click.command("compare")
-@click.argument("source", metavar="[CORPUS]", required=False)
 @options.chains_option("A chain to measure; repeat it. [default: the runs']", required=False)
 @click.option(
     "--metrics",
@@ -47,12 +41,7 @@ def _corpus(source: str | None, **columns: Any) -> Corpus | None:
     help=f"`storyplan plugins` lists them. [default: {','.join(DEFAULT_METRICS)}; with --stories, "
     f"--plans or a page, also {','.join(DEFAULT_STORY_METRICS)}]",
 )
-@click.option("--split", type=click.Choice([*SPLITS, "all"]), default="test", show_default=True)
-@options.limit_option
-@click.option("--prompt-column", metavar="NAME", help="The column of prompts.")
-@click.option("--story-column", metavar="NAME", help="The column of stories.")
-@click.option("--skip-bad-rows", is_flag=True, help="Warn of bad rows instead of stopping.")
-@options.built("corpus", _corpus, "source", "prompt_column", "story_column", "skip_bad_rows")
+@options.corpus_options("test", required=False)
 @click.option(
     "--max-words",
     type=click.IntRange(0),
@@ -162,13 +151,11 @@ def _check_outputs(outputs: Mapping[str, Path | None], inputs: Sequence[Any]) ->
     for option, path in outputs.items():
         if path is None or is_stream(path):
             continue
+        check_not_input(path, *inputs, option=option)
         try:
-            check_not_input(path, *inputs)
             TemporaryFile(
                 dir=next(each for each in path.resolve().parents if each.exists())
             ).close()
-        except StoryplanError as error:
-            raise StoryplanError(str(error).replace("-o", option, 1)) from error
         except OSError as error:
             raise StoryplanError(
                 f"Can't write {path}: {error.strerror}. Check the path."

@@ -192,9 +192,13 @@ record_output_options = _output_options(*FORMATS)
 report_output_options = _output_options("text", "json")
 
 
-def corpus_options(default_split: str) -> Decorator:
+def _corpus(source: str | None, **columns: Any) -> Corpus | None:
+    return None if source is None else Corpus(source, **columns)
+
+
+def corpus_options(default_split: str, *, required: bool = True) -> Decorator:
     return together(
-        click.argument("source", metavar="CORPUS"),
+        click.argument("source", metavar="CORPUS" if required else "[CORPUS]", required=required),
         click.option(
             "--split", type=click.Choice([*SPLITS, "all"]), default=default_split, show_default=True
         ),

@@ -17,12 +17,12 @@ from storyplan.recordfile import Writable, format_of, serialise, write_records
 from storyplan.storage import replacing
 
 
-def check_not_input(output: Path | None, *inputs: str | Path | None) -> None:
+def check_not_input(output: Path | None, *inputs: str | Path | None, option: str = "-o") -> None:
     """Refuse to replace a file that the command reads, or to add one to a corpus folder."""
     for source in map(Path, filter(None, inputs)):
         if output and output.resolve().is_relative_to(source.expanduser().resolve()):
             harm = "add to the corpus" if source.is_dir() else "replace the input"
-            raise StoryplanError(f"-o would {harm} {source}. Write somewhere else.")
+            raise StoryplanError(f"{option} would {harm} {source}. Write somewhere else.")
 
 
 def emit_records(
