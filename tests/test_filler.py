@@ -147,6 +147,11 @@ def test_the_model_reads_an_outlines_names_as_placeholders(run, monkeypatch):
     assert any("ent0 waves to ent1" in text for text in seen)
 
 
+def test_a_story_with_no_part_for_the_cast_is_reported(run, caplog):
+    list(Writer(run).complete([Record(levels={"coref": "It rained."}, cast="Ada")]))
+    assert "the cast is not in it" in caplog.text
+
+
 def test_a_record_keeps_its_cast(run):
     draft = Record(levels={"coref": "Ent0 ran."}, cast=["Ada (she)"])
     (record,) = Writer(run).complete([draft])
@@ -176,6 +181,12 @@ def test_a_typed_plan_may_have_a_name_in_lower_case_and_a_placeholder_in_upper(r
     draft = Record(stages=["coref", "srl"], levels={"srl": "saw | mira | Ent0"}, cast="Mira Holt")
     (record,) = Writer(run, words=Words(1, 20)).complete([draft])
     assert record.cast == "ent1 = Mira Holt (Mira)"
+
+
+@pytest.mark.parametrize("text", ["", "name,pronouns\n"])
+def test_a_cast_file_with_no_one_in_it_is_refused(cli, tmp_path, text):
+    (cast := tmp_path / "cast.csv").write_text(text)
+    assert "names no character" in cli("fill", TEXT, "--cast", cast, code=1).stderr
 
 
 def test_the_cast_file_is_not_overwritten(cli, tmp_path):

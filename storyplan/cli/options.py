@@ -11,6 +11,7 @@ import click
 from click.core import ParameterSource
 from pydantic import BaseModel
 
+from storyplan.cast import read_cast
 from storyplan.cli.output import check_not_input
 from storyplan.corpus import SPLITS, Corpus
 from storyplan.errors import StoryplanError, validating
@@ -122,7 +123,9 @@ abstraction_options = together(
 def _cast(cast: str) -> str:
     if os.path.isfile(cast):  # noqa: PTH113
         check_not_input(click.get_current_context().params["output"], cast)
-        return "".join(read_lines(cast))
+        if not read_cast(text := "".join(read_lines(cast))):
+            raise StoryplanError(f"{cast} names no character. Write one a line, as: Mira (she)")
+        return text
     if FILE_NAME.fullmatch(cast) and cast.rpartition(".")[2].islower():
         raise StoryplanError(f"There is no cast file {cast}. Check the path.")
     return cast
@@ -206,7 +209,7 @@ def corpus_options(default_split: str, *, required: bool = True) -> Decorator:
         click.option("--prompt-column", metavar="NAME", help="The column of prompts."),
         click.option("--story-column", metavar="NAME", help="The column of stories."),
         click.option("--skip-bad-rows", is_flag=True, help="Warn of bad rows instead of stopping."),
-        built("corpus", Corpus, "source", "prompt_column", "story_column", "skip_bad_rows"),
+        built("corpus", _corpus, "source", "prompt_column", "story_column", "skip_bad_rows"),
     )
 
 

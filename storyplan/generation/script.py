@@ -165,6 +165,10 @@ class Script:
         record = self._manuscript.record()
         if filler := self.pipeline.filler:
             record = filled(record, text, filler, self._random("mentions"))
+            if record.cast and not record.mentions:
+                log.warning(
+                    "A story has no placeholder, so the cast is not in it. Try another seed."
+                )
             text = record.story or ""
             self._asker.show(Segment(STORY, text, prose=True))
         if self.words and not self.words.least <= count_words(text) <= self.words.most:
