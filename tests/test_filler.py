@@ -121,6 +121,7 @@ def test_the_command_takes_a_text_or_a_file(cli, tmp_path):
     ("arguments", "message"),
     [
         (["fill", "missing.txt"], "is no file"),
+        (["fill", "ent0 left the caf\udce9 early."], "locale's encoding"),
         (["fill", TEXT, "--stages", "srl"], "no entity level"),
         (["fill", TEXT, "--cast", "missing.txt"], "no cast file"),
         (["fill", TEXT, "--set", "pointer.weights=missing"], "Can't load missing"),

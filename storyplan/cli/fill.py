@@ -8,6 +8,7 @@ import click
 
 from storyplan.cli import options
 from storyplan.cli.output import check_not_input, emit_records
+from storyplan.corpus.clean import SURROGATE
 from storyplan.errors import StoryplanError, log
 from storyplan.generation.filling import DEFAULT_LEVEL, fill
 from storyplan.placeholders import find_placeholders, mend
@@ -63,6 +64,8 @@ def _text(source: str, output: Path | None) -> str:
     if not os.path.exists(source):  # noqa: PTH110
         if options.FILE_NAME.fullmatch(source) or not find_placeholders(mend(source)):
             raise StoryplanError(f"{source!r} is no file, nor a text with placeholders like ent0.")
+        if SURROGATE.search(source):
+            raise StoryplanError("The text is not in the locale's encoding. Give it in a file.")
         return source
     if format_of(Path(source)) != "text":
         raise StoryplanError(f"{source} holds records. Use: storyplan chain --from {source}")
