@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from helpers import DATA, ROOT
-from storyplan import read_records
+from storyplan import Segment, StoryplanError, Writer, log, read_records
 from storyplan.sentences import split_at
 
 HEAVY = ("torch", "transformers", "spacy", "numpy", "nltk")
@@ -23,6 +23,18 @@ def test_light_commands_import_nothing_heavy(arguments, code):
     assert result.returncode == code
     assert "storyplan" in imported
     assert not imported & set(HEAVY)
+
+
+def test_a_warning_and_an_error_do_not_run_on_from_a_streamed_story(cli, run, monkeypatch):
+    def complete(self, *_, listener, **__):
+        listener(Segment("story", "It rained", prose=True))
+        log.warning("Wet.")
+        listener(Segment("story", "It rained on", prose=True))
+        raise StoryplanError("Flooded.")
+
+    monkeypatch.setattr(Writer, "complete", complete)
+    output = cli("chain", "--run", run, "A tale.", code=1).output
+    assert output.endswith("It rained\nWarning: Wet.\n on\nError: Flooded.\n")
 
 
 def test_chain_streams_the_plan_and_the_story_that_it_records(cli, run):

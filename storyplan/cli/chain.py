@@ -12,7 +12,7 @@ from storyplan.chain import warn_of_idle_options
 from storyplan.cli import options
 from storyplan.cli.desk import desk_for
 from storyplan.cli.output import check_not_input, emit_records
-from storyplan.cli.stream import Stream
+from storyplan.cli.stream import streaming
 from storyplan.errors import StoryplanError, log
 from storyplan.generation.edits import Slip, typed
 from storyplan.generation.prompts import read_prompts
@@ -112,8 +112,8 @@ def chain_command(
                 desk.stream.close(gap=True)
                 emit_records(records, output, format, 1)
         elif alone and format in (None, "text"):
-            next(complete(listener=(stream := Stream())))
-            stream.close()
+            with streaming() as stream:
+                next(complete(listener=stream))
         else:
             emit_records(complete(), output, format, len(drafts))
     if seed is None and not interactive:

@@ -1,9 +1,13 @@
 """One story on the screen, as it is written."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
+from logging import LogRecord
 
 import click
 
+from storyplan.errors import log
 from storyplan.recordfile import heading
 from storyplan.segment import Segment
 
@@ -28,6 +32,24 @@ class Stream:
         if self._last:
             self._echo("\n\n" if gap else "\n")
         self._last = None
+
+    def make_way(self, message: LogRecord) -> bool:
+        """A log filter: the story's line is still open, and a message needs its own."""
+        if self._last:
+            with suppress(OSError):  # Work goes on though its log is full or closed.
+                click.echo(err=True)
+        return True
+
+
+@contextmanager
+def streaming() -> Iterator[Stream]:
+    stream = Stream()
+    log.addFilter(stream.make_way)
+    try:
+        yield stream
+    finally:
+        log.removeFilter(stream.make_way)
+        stream.close()
 
 
 def label(segment: Segment) -> str:
