@@ -9,7 +9,7 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from helpers import tiny_model, tiny_tokenizer
-from storyplan import Request, Sampling, Segment
+from storyplan import End, Request, Sampling, Segment
 from storyplan.models.decoding import Decoder
 from storyplan.models.engines.cuda import SlotEngine
 from storyplan.models.engines.pytorch import PACKABLE, PackedEngine, SerialEngine
@@ -127,6 +127,23 @@ def test_a_mannerism_wears_out():
 
     assert text(0).startswith("**")
     assert text(1).startswith("*,")
+
+
+@pytest.mark.parametrize(("is_small", "words"), [(True, 1), (True, 2000), (False, 2000)])
+def test_a_small_model_goes_on_with_a_long_story_from_its_latest_words(is_small, words):
+    codec, seen = Codec(tiny_tokenizer()), []
+    engine = Scripted([*codec.encode_text("Ada hid."), codec.stop])
+    step = engine.step
+    engine.step = lambda stories: seen.append(stories[0][0]) or step(stories)
+    earlier = Segment("story", "Mira " * words + "ran.\n", End.NEXT, prose=True, paragraph=0)
+    context = [Segment("prompt", "the brass key"), earlier]
+    blank = Segment("story", prose=True, paragraph=1)
+    request = Request(0, context, blank, Sampling(temperature=0), "", 9)
+    Decoder(engine, codec, 99_999, is_small=is_small).generate([request])
+    text = codec.decode(seen[0])
+    assert "the brass key" in text
+    assert "ran." in text
+    assert (text.count("Mira") < words) == (is_small and words > 1)
 
 
 def penalties(written, planned=(), earlier=(), words=(), is_list=False):

@@ -17,7 +17,7 @@ from storyplan.models.guidance import Guide
 from storyplan.models.loops import LoopGuard
 from storyplan.models.sampling import draw
 from storyplan.models.tokens import Codec, Focus
-from storyplan.models.window import visible
+from storyplan.models.window import narrowed, visible
 from storyplan.segment import End, Segment
 from storyplan.sentences import count_words
 
@@ -28,8 +28,11 @@ _REFUSALS = 100
 
 
 class Decoder:
-    def __init__(self, engine: Engine, codec: Codec, context: int) -> None:
+    def __init__(
+        self, engine: Engine, codec: Codec, context: int, *, is_small: bool = False
+    ) -> None:
         self._engine, self._codec, self.context = engine, codec, context
+        self._is_small = is_small
         self._open: dict[Request, _Writing] = {}
         self._mask: Floats | None = None
 
@@ -47,7 +50,7 @@ class Decoder:
             seen = {}
             for request, writing in self._open.items():
                 try:
-                    seen[request.story] = writing.visible(self.context)
+                    seen[request.story] = writing.visible(self.context, self._is_small)
                 except StoryplanError as error:  # The other stories may still fit.
                     return {request: Refusal(request.blank.level, reason=str(error))}
             logits = self._masked(self._engine.step(seen))
@@ -89,13 +92,16 @@ class _Writing:
         self._barred: list[int] = []
         self._start_from("")
 
-    def visible(self, context: int) -> tuple[list[int], list[int]]:
+    def visible(self, context: int, is_small: bool) -> tuple[list[int], list[int]]:
         """The tokens in the model's window, and their roles."""
         before, trial = self._before, self._guide.trial
         rows = (
             before.tokens + self._tokens + trial,
             before.roles + self._roles + [Focus.NONE] * len(trial),
         )
+        blank = self._request.blank
+        if is_small and (blank.prose or blank.paragraph is not None):
+            context = narrowed(len(rows[0]) - len(trial), before.head, context)
         tokens, roles = (visible(row, before.head, context) for row in rows)
         return tokens, roles
 

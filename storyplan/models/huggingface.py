@@ -26,7 +26,7 @@ from storyplan.models.loss import Loss, score
 from storyplan.models.onednn import pack_linear_layers
 from storyplan.models.source import Source
 from storyplan.models.tokens import Codec
-from storyplan.models.window import Example, examples
+from storyplan.models.window import SMALL_MODEL, Example, examples
 from storyplan.progress import Progress
 from storyplan.segment import Layout, Segment
 from storyplan.training.loop import fit
@@ -68,7 +68,7 @@ class HuggingFaceModel(LanguageModel):
                 (weights / "adapter_model.safetensors").stat()
                 self._adapted = PeftModel.from_pretrained(network, weights, is_trainable=True)
         self.focus = (head := FocusHead.load(weights)) and head.to(self._device)
-        self.is_packed = False
+        self.is_packed, self.is_small = False, network.num_parameters() < SMALL_MODEL
         self.network = network.to(self._device).eval()
         self.codec = Codec(self.tokenizer)
         config = network.config.get_text_config()
@@ -155,7 +155,7 @@ class HuggingFaceModel(LanguageModel):
     @cached_property
     def decoder(self) -> Decoder:
         self._pack()
-        return Decoder(self.new_engine(), self.codec, self.context)
+        return Decoder(self.new_engine(), self.codec, self.context, is_small=self.is_small)
 
     @cached_property
     def _loss(self) -> Loss:

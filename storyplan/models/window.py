@@ -13,6 +13,11 @@ from numpy.typing import NDArray
 from storyplan.errors import StoryplanError
 from storyplan.models.tokens import FREE, Encoded
 
+#: A model with fewer weights feeds on its own habits, until a long text is nothing else.
+SMALL_MODEL = 500_000_000
+#: So past this many tokens after the head, it writes from no more than the latest few.
+_LONG_TEXT, _RECENT = 1536, 450
+
 
 class Example(NamedTuple):
     """One pass of the model: `tokens[1:]` are predicted, and `owners` pay for them."""
@@ -29,6 +34,11 @@ def visible(tokens: list[int], head: int, context: int) -> list[int]:
         return tokens
     stride = _stride(head, context)
     return tokens[:head] + tokens[head + excess + -excess % stride :]
+
+
+def narrowed(length: int, head: int, context: int) -> int:
+    """The context that a small model writes with, when it has `length` tokens."""
+    return min(context, head + _RECENT) if length - head > _LONG_TEXT else context
 
 
 def examples(encoded: Encoded, context: int) -> Iterator[Example]:
@@ -48,7 +58,7 @@ def examples(encoded: Encoded, context: int) -> Iterator[Example]:
 
 
 def _stride(head: int, context: int) -> int:
-    if context - head < max(3, context // 8):
+    if context - head < max(3, min(context // 8, _RECENT)):
         raise StoryplanError(
             f"The prompt and the plans take {head:,} tokens, which leaves too little of the "
             f"model's {context:,} for the story. Shorten them, or use a longer-context model."

@@ -14,6 +14,7 @@ _MOST_BYTES = 4e9
 
 class Facts(BaseModel):
     context: int
+    is_small: bool
     #: The tokens that open every layout.
     opening: list[int]
     #: Of their keys and values: (2 * layers, heads, tokens, size).

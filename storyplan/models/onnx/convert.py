@@ -50,6 +50,7 @@ def convert(model: HuggingFaceModel) -> Conversion | None:
     )
     facts = Facts(
         context=model.context,
+        is_small=model.is_small,
         opening=tokens[:_OPENING],
         cache_shape=opening.shape,  # type: ignore[arg-type]
         bos_token_id=tokenizer.bos_token_id,

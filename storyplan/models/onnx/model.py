@@ -81,7 +81,8 @@ class ConvertedModel(LanguageModel):
         runtime = Runtime(conversion)
         codec = Codec(LightTokenizer(conversion.tokenizer, runtime.facts))
         focus = FocusAttention.load(self._source.weights)
-        return Decoder(OnnxEngine(runtime, focus), codec, runtime.facts.context)
+        facts = runtime.facts
+        return Decoder(OnnxEngine(runtime, focus), codec, facts.context, is_small=facts.is_small)
 
     def _convert(self) -> Conversion | None:
         from storyplan.models.onnx.convert import convert
