@@ -31,8 +31,8 @@ from storyplan.generation.words import Words
 from storyplan.generation.writer import Writer
 from storyplan.layout import lay_out, realized_text
 from storyplan.models.base import Backend, Cost, LanguageModel, Request, Sampling
+from storyplan.models.pretrained import PretrainedBackend
 from storyplan.placeholders import find_placeholders, find_slots, first_mentions, restore
-from storyplan.pretrained import PretrainedBackend
 from storyplan.record import Mention, Record
 from storyplan.recordfile import read_records, write_records
 from storyplan.registry import Plugins, hookimpl

@@ -10,9 +10,9 @@ from storyplan.component import Component, HubModel
 from storyplan.decomposition import InterleavedPlan
 from storyplan.errors import StoryplanError, first_line, log
 from storyplan.models.base import DEFAULT_BACKEND, DEFAULT_MODEL, DEFAULT_REVISION, backend_for
+from storyplan.models.pretrained import PretrainedBackend
 from storyplan.models.source import Source
 from storyplan.pipeline import Pipelines, filler_of
-from storyplan.pretrained import PretrainedBackend
 from storyplan.registry import Plugins
 from storyplan.run import Run
 
