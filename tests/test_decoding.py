@@ -1,6 +1,5 @@
 from collections import Counter
 from functools import partial
-from itertools import product
 from random import Random
 
 import numpy as np
@@ -11,7 +10,6 @@ from transformers import AutoModelForCausalLM
 from helpers import tiny_model, tiny_tokenizer
 from storyplan import End, Request, Sampling, Segment
 from storyplan.models.decoding import Decoder
-from storyplan.models.engines.cuda import SlotEngine
 from storyplan.models.engines.pytorch import PACKABLE, PackedEngine, SerialEngine
 from storyplan.models.huggingface import HuggingFaceModel
 from storyplan.models.loops import LoopGuard
@@ -27,31 +25,26 @@ SETTINGS = {
 
 
 @pytest.mark.parametrize("architecture", [*sorted(PACKABLE), "bloom", "gemma2", "mamba"])
-def test_cached_ragged_steps_equal_a_full_pass(tmp_path, monkeypatch, architecture):
-    monkeypatch.setattr("storyplan.models.engines.cuda._GROWTH", 16)
+def test_cached_ragged_steps_equal_a_full_pass(tmp_path, architecture):
     folder = tiny_model(
         tmp_path, architecture, initializer_range=0.2, **SETTINGS.get(architecture, {})
     )
     reference = AutoModelForCausalLM.from_pretrained(folder)
-    model = HuggingFaceModel(folder)
-    engines = [model.new_engine()]
-    assert (type(engines[0]) is SerialEngine) == (architecture not in PACKABLE)
-    if architecture in PACKABLE:
-        engines = [PackedEngine(model.network), SlotEngine(model.network)]
+    engine = HuggingFaceModel(folder).new_engine()
+    assert type(engine) is (PackedEngine if architecture in PACKABLE else SerialEngine)
     long = [5 + i % 90 for i in range(270)]
     for stories in [
         {"a": [1, 2, 3, 4, 5, 6], "b": [7]},
         {"a": [1, 2, 3, 4, 5, 6, 8], "b": [7, 9, 10, 11]},  # one token, and a forced run
         {"c": [3, 3], "a": [1, 2, 9, 9], "b": [7, 9, 10, 11]},  # a newcomer, a rewind, a repeat
         {"a": [1, 2, 9, 9, *long]},  # past the cache's capacity
-        {"d": [4], "a": [1, 2, 9, 9, *long, 3]},  # a slot that another story has left
+        {"d": [4], "a": [1, 2, 9, 9, *long, 3]},  # a newcomer after others have left
     ]:
         with torch.no_grad():
             expected = [reference(torch.tensor([x])).logits[0, -1] for x in stories.values()]
-        for engine in engines:
-            found = engine.step({name: (x, [0] * len(x)) for name, x in stories.items()})
-            close(torch.tensor(found), torch.stack(expected))
-    for engine, text in product(engines, ([3, 8, 5], [9, 4, 4, 7])):
+        found = engine.step({name: (x, [0] * len(x)) for name, x in stories.items()})
+        close(torch.tensor(found), torch.stack(expected))
+    for text in ([3, 8, 5], [9, 4, 4, 7]):
         close(torch.tensor(engine.read(text, 2)), reference(torch.tensor([text])).logits[0, -2:])
 
 

@@ -17,8 +17,7 @@ from storyplan.models.base import Cost, LanguageModel, Request
 from storyplan.models.decoding import Decoder
 from storyplan.models.devices import choose_device
 from storyplan.models.engines import Engine
-from storyplan.models.engines.cuda import SlotEngine
-from storyplan.models.engines.pytorch import PACKABLE, PackedEngine, SerialEngine
+from storyplan.models.engines.pytorch import PACKABLE, engine_for
 from storyplan.models.focus.head import FocusHead, changing_states
 from storyplan.models.hub import loading, no_progress_bars
 from storyplan.models.lora import accumulate_in_place, add_adapter
@@ -125,14 +124,7 @@ class HuggingFaceModel(LanguageModel):
         return self.network
 
     def new_engine(self) -> Engine:
-        config = self.network.config
-        if config.model_type not in PACKABLE or getattr(config, "sliding_window", None):
-            return SerialEngine(self.network, self.focus)
-        # These kinds of rotation look at the length on the host, which a CUDA graph can't.
-        rotation = (getattr(config, "rope_parameters", None) or {}).get("rope_type")
-        if self._device.type == "cuda" and rotation not in ("dynamic", "longrope"):
-            return SlotEngine(self.network, self.focus)
-        return PackedEngine(self.network, self.focus)
+        return engine_for(self.network, self.focus)
 
     @torch.no_grad()
     def _is_causal(self) -> bool:

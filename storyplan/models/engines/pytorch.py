@@ -1,8 +1,7 @@
-"""Engines in plain torch, for any device and for models that have no ONNX graph."""
+"""Engines in plain torch, for accelerators and for models that have no ONNX graph."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,11 +18,8 @@ from storyplan.models.focus.head import FocusHead, changing_states
 PACKABLE = {"gpt2", "gpt_neox", "llama", "mistral", "olmo2", "phi", "qwen2", "qwen3"}
 _GROWTH = 256
 
-#: A layer, its queries [rows, heads, new, size], its new keys and values stacked, and the scale.
-Attend = Callable[[object, Tensor, Tensor, float | None], Tensor]
 
-
-class TorchEngine(Engine):
+class _TorchEngine(Engine):
     def __init__(self, network: Any, focus: FocusHead | None = None) -> None:
         super().__init__()
         self._network, self._focus = network, focus
@@ -57,12 +53,13 @@ class TorchEngine(Engine):
         return torch.tensor(values, device=self._network.device)
 
 
-class PackedEngine(TorchEngine):
+class PackedEngine(_TorchEngine):
     """Feeds the new tokens of all stories as one sequence, so that nothing is padded."""
 
     def __init__(self, network: Any, focus: FocusHead | None = None) -> None:
         super().__init__(network, focus)
-        replace_attention(network)
+        AttentionInterface.register("storyplan", _packed_attention)
+        network.set_attn_implementation("storyplan")
 
     def _forward(self, rows: Sequence[Row]) -> Tensor:
         places = [(row, at) for row in rows for at in range(row.cached, len(row.tokens))]
@@ -73,12 +70,12 @@ class PackedEngine(TorchEngine):
             position_ids=self._tensor([[at for _, at in places]]),
             logits_to_keep=self._tensor(last),
             use_cache=False,
-            storyplan_attend=partial(_attend_by_row, rows),
+            storyplan_rows=rows,
         )
         return torch.as_tensor(output.logits[0])
 
 
-class SerialEngine(TorchEngine):
+class SerialEngine(_TorchEngine):
     """One story at a time with the model's own cache, for any architecture."""
 
     def _forward(self, rows: Sequence[Row]) -> Tensor:
@@ -95,46 +92,40 @@ class SerialEngine(TorchEngine):
         return torch.stack(logits)
 
 
-def replace_attention(network: Any) -> None:
-    """Let a call of the network bring its own attention, as `storyplan_attend`."""
-    AttentionInterface.register("storyplan", _attention)
-    network.set_attn_implementation("storyplan")
+def engine_for(network: Any, focus: FocusHead | None) -> Engine:
+    config = network.config
+    if config.model_type not in PACKABLE or getattr(config, "sliding_window", None):
+        return SerialEngine(network, focus)
+    return PackedEngine(network, focus)
 
 
-def _attention(
+def _packed_attention(
     module: Any,
     query: Tensor,
     key: Tensor,
     value: Tensor,
     attention_mask: Tensor | None,
-    storyplan_attend: Attend | None = None,
+    storyplan_rows: Sequence[Row] = (),
     **options: Any,
 ) -> tuple[Tensor, None]:
-    if not storyplan_attend:
+    """Each story's queries [1, heads, new, size] attend to that story's cache alone."""
+    if not storyplan_rows:
         return sdpa_attention_forward(module, query, key, value, attention_mask, **options)
-    output = storyplan_attend(module, query, torch.stack([key, value]), options.get("scaling"))
-    return output.transpose(1, 2).contiguous(), None
-
-
-def _attend_by_row(
-    rows: Sequence[Row], layer: object, query: Tensor, pairs: Tensor, scale: float | None
-) -> Tensor:
-    """Each story's queries attend to that story's cache alone."""
-    counts = [len(row.tokens) - row.cached for row in rows]
-    parts = zip(rows, query.split(counts, dim=2), pairs[:, 0].split(counts, dim=2), strict=True)
+    counts = [len(row.tokens) - row.cached for row in storyplan_rows]
+    pairs = torch.cat([key, value]).split(counts, dim=2)
     outputs = []
-    for row, queries, pair in parts:
-        held = _extend(row, layer, pair)
+    for row, queries, pair in zip(storyplan_rows, query.split(counts, dim=2), pairs, strict=True):
+        held = _extend(row, module, pair)
         mask = None
         if queries.shape[2] > 1:
             shape = queries.shape[2], held.shape[2]
             mask = torch.ones(shape, dtype=torch.bool, device=held.device).tril(row.cached)
         outputs.append(
             scaled_dot_product_attention(
-                queries, held[:1], held[1:], mask, scale=scale, enable_gqa=True
+                queries, held[:1], held[1:], mask, scale=options.get("scaling"), enable_gqa=True
             )
         )
-    return torch.cat(outputs, dim=2)
+    return torch.cat(outputs, dim=2).transpose(1, 2).contiguous(), None
 
 
 def _extend(row: Row, layer: object, pair: Tensor) -> Tensor:
