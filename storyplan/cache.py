@@ -34,7 +34,7 @@ class Cache:
     def get(self, key: Iterable[object]) -> bytes | None:
         try:
             return gzip.decompress(self.path(key).read_bytes()) or None
-        except (OSError, EOFError, zlib.error):
+        except OSError, EOFError, zlib.error:
             return None
 
     def put(self, key: Iterable[object], value: bytes) -> None:

@@ -60,7 +60,7 @@ def blaming_plugins() -> Iterator[None]:
     """Report a failure that came through any outside plugin's code, wherever that was called."""
     try:
         yield
-    except (StoryplanError, BrokenPipeError):
+    except StoryplanError, BrokenPipeError:
         raise
     except Exception as error:
         if not _last_line(error):

@@ -46,7 +46,7 @@ class Realizer(Component):
 class EntityFiller(Component):
     """Text with placeholders → the words of each mention."""
 
-    def serving(self, level: "EntityLevel") -> Self:
+    def serving(self, level: EntityLevel) -> Self:
         """This filler, set up for the placeholders of `level`."""
         return self
 

@@ -114,7 +114,7 @@ def test_bleu_and_rouge_match_their_libraries(tmp_path):
     assert bleu.value == pytest.approx(sacrebleu.corpus_bleu(texts, [references]).score)
     assert bleu.low < bleu.value < bleu.high
     scorer = RougeScorer(["rouge1", "rouge2", "rougeL"], tokenizer=DefaultTokenizer())
-    scores = list(map(scorer.score, references, texts))
+    scores = list(map(scorer.score, references, texts, strict=True))
     for size in "12L":
         for key, field in {"f1": "fmeasure", "precision": "precision", "recall": "recall"}.items():
             expected = fmean(getattr(each[f"rouge{size}"], field) for each in scores)

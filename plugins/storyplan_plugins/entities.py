@@ -24,7 +24,7 @@ class Ner(EntityLevel):
     needs = ("entities",)
     same_words = True
 
-    def entities(self, story: Story) -> "Iterable[list[Span]]":
+    def entities(self, story: Story) -> Iterable[list[Span]]:
         return _by_text(_names(story)).values()
 
 
@@ -51,7 +51,7 @@ class Coref(EntityLevel):
             raise ValueError(f"write all, none or any of {','.join(FORMS)}")
         return ",".join(subject for subject in FORMS if subject in map(SUBJECT.get, words))
 
-    def entities(self, story: Story) -> "Iterable[list[Span]]":
+    def entities(self, story: Story) -> Iterable[list[Span]]:
         """Where mentions overlap, a name wins, and then the shorter and the earlier."""
         mentions = [
             (span, number)
@@ -79,17 +79,17 @@ class Coref(EntityLevel):
     def hides(self, pronoun: str) -> bool:
         return self.keep_pronouns != "all" and pronoun not in self.keep_pronouns.split(",")
 
-    def _is_replaced(self, mention: "Span") -> bool:
+    def _is_replaced(self, mention: Span) -> bool:
         if subject := SUBJECT.get(mention.text.lower()):
             return self.hides(subject)
         return _describes(mention) and len(mention.text.split()) <= self.mention_words
 
 
-def _describes(mention: "Span") -> bool:
+def _describes(mention: Span) -> bool:
     return mention.text.lower() not in SUBJECT and mention.text.lower() not in ("here", "there")
 
 
-def _named(story: Story) -> "dict[int | str, list[Span]]":
+def _named(story: Story) -> dict[int | str, list[Span]]:
     """The names, by their cluster's number. One outside any joins its namesakes."""
     # Another annotator's name may start elsewhere than the mention does: "Bennet", "Mr. Bennet".
     # The shortest mention that ends with it is its own: "France", not "the king of France".
@@ -105,7 +105,7 @@ def _named(story: Story) -> "dict[int | str, list[Span]]":
     return entities
 
 
-def _names(story: Story) -> "Iterator[Span]":
+def _names(story: Story) -> Iterator[Span]:
     for name in story.doc.ents:
         # Some pipelines take the possessive into the name.
         bare = name[:-1] if name[-1].lower_ in ("'s", "’s", "'", "’") else name
@@ -113,7 +113,7 @@ def _names(story: Story) -> "Iterator[Span]":
             yield bare
 
 
-def _by_text(spans: "Iterable[Span]") -> "dict[str, list[Span]]":
+def _by_text(spans: Iterable[Span]) -> dict[str, list[Span]]:
     alike = defaultdict(list)
     for span in spans:
         alike[span.text].append(span)

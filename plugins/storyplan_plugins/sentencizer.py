@@ -18,7 +18,7 @@ class Sentencizer(Annotator):
     def fingerprint(self) -> str:
         return source_checksum(Sentencizer, sentence_spans)
 
-    def annotate(self, docs: "Sequence[Doc]", layers: Set[str]) -> None:
+    def annotate(self, docs: Sequence[Doc], layers: Set[str]) -> None:
         for doc in docs:
             set_sentences(doc, (start for start, _ in sentence_spans(doc.text)))
 

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from spacy.tokens import Span, Token
 
 
-def whole_words(span: "Span", story: Story) -> "list[Span]":
+def whole_words(span: Span, story: Story) -> list[Span]:
     """`span` in words and marks. "can't", "well-known" and a placeholder's mention are one each."""
     words, start = [], span.start
     for token in span:
@@ -18,7 +18,7 @@ def whole_words(span: "Span", story: Story) -> "list[Span]":
     return [word for word in words if not word[0].is_space]
 
 
-def _joined(token: "Token", after: "Token", story: Story) -> bool:
+def _joined(token: Token, after: Token, story: Story) -> bool:
     if story.slots_in((after.idx, after.idx)):
         return True
     inner = (each.text == "-" or not (each.is_punct or each.is_space) for each in (token, after))

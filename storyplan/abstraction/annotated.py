@@ -74,11 +74,11 @@ class _Annotating(Job[Entry, Annotated]):
         return uses_model(*self.annotation.annotators)
 
 
-def _span(span: "Span") -> list[int]:
+def _span(span: Span) -> list[int]:
     return [span.start_char, span.start_char + len(span.text.rstrip())]
 
 
-def _line(span: "Span") -> str:
+def _line(span: Span) -> str:
     return " ".join(span.text.split())
 
 

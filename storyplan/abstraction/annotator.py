@@ -18,7 +18,7 @@ class Annotator(Component):
     needs: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
-    def annotate(self, docs: "Sequence[Doc]", layers: Set[str]) -> None:
+    def annotate(self, docs: Sequence[Doc], layers: Set[str]) -> None:
         """Set `layers`, which are among this annotator's own, on each doc."""
 
     def offers(self) -> Set[str]:

@@ -36,7 +36,7 @@ class SpacyPipeline(Annotator):
         folder = _load(self.pipeline).path
         return folder and files_checksum([Path(folder)]) + source_checksum(SpacyPipeline)
 
-    def annotate(self, docs: "Sequence[Doc]", layers: Set[str]) -> None:
+    def annotate(self, docs: Sequence[Doc], layers: Set[str]) -> None:
         for doc in docs:
             # It may cut tokens its own way, so its layers come over by their characters.
             theirs = _load(self.pipeline)(doc.text)
@@ -48,7 +48,7 @@ class SpacyPipeline(Annotator):
                 _copy_entities(theirs, doc)
 
 
-def _copy_tags(source: "Doc", target: "Doc") -> None:
+def _copy_tags(source: Doc, target: Doc) -> None:
     at = 0
     for token in target:
         while at + 1 < len(source) and source[at + 1].idx <= token.idx:
@@ -56,7 +56,7 @@ def _copy_tags(source: "Doc", target: "Doc") -> None:
         token.pos_, token.tag_, token.lemma_ = source[at].pos_, source[at].tag_, source[at].lemma_
 
 
-def _copy_entities(source: "Doc", target: "Doc") -> None:
+def _copy_entities(source: Doc, target: Doc) -> None:
     from spacy.util import filter_spans
 
     spans = (
@@ -67,7 +67,7 @@ def _copy_entities(source: "Doc", target: "Doc") -> None:
 
 
 @cache
-def _load(pipeline: str) -> "Language":
+def _load(pipeline: str) -> Language:
     import spacy
 
     try:

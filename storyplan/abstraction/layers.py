@@ -17,13 +17,13 @@ _LONG_RUN = r"(?<![\W_])[\W_]{12,}+"
 
 
 class Frame(NamedTuple):
-    verb: "Span"
+    verb: Span
     #: In the text's order, each with its role as its label.
-    arguments: "list[Span]"
+    arguments: list[Span]
 
 
 @cache
-def english() -> "Language":
+def english() -> Language:
     """The tokenizer and the vocabulary of every story's doc."""
     import spacy
     from spacy.util import compile_prefix_regex, compile_suffix_regex
@@ -37,7 +37,7 @@ def english() -> "Language":
     return nlp
 
 
-def set_sentences(doc: "Doc", offsets: Iterable[int]) -> None:
+def set_sentences(doc: Doc, offsets: Iterable[int]) -> None:
     """Start a sentence with the first word at or after each of these characters."""
     import numpy as np
 
@@ -50,7 +50,7 @@ def set_sentences(doc: "Doc", offsets: Iterable[int]) -> None:
     doc.from_array(["SENT_START"], column.astype(np.uint64))
 
 
-def set_groups(doc: "Doc", layer: str, groups: Iterable[Iterable[tuple[str, int, int]]]) -> None:
+def set_groups(doc: Doc, layer: str, groups: Iterable[Iterable[tuple[str, int, int]]]) -> None:
     """Put groups of `(label, start, end)` tokens in `doc.spans[layer]`, with a span id for each."""
     from spacy.tokens import Span
 
@@ -61,7 +61,7 @@ def set_groups(doc: "Doc", layer: str, groups: Iterable[Iterable[tuple[str, int,
     ]
 
 
-def groups(doc: "Doc", layer: str) -> "list[list[Span]]":
+def groups(doc: Doc, layer: str) -> list[list[Span]]:
     if layer not in doc.spans:
         raise KeyError(f"add {layer!r} to `needs`")
     spans: Sequence[Span] = list(doc.spans[layer])

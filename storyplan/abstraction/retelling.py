@@ -59,5 +59,5 @@ def _by_words(story: str, slots: Sequence[Slot]) -> dict[str, list[Slot]]:
 def _shared(text: str, span: tuple[int, int], story: str, slot: Slot) -> int:
     before = (text[: span[0]][-_CONTEXT:], story[max(slot.start - _CONTEXT, 0) : slot.start])
     after = (text[span[1] : span[1] + _CONTEXT], story[slot.end : slot.end + _CONTEXT])
-    sides = (map(eq, *map(reversed, before)), map(eq, *after))
+    sides = (map(eq, *map(reversed, before), strict=False), map(eq, *after, strict=False))
     return sum(sum(takewhile(bool, side)) for side in sides)

@@ -28,7 +28,7 @@ class Story:
         self.slots: list[Slot] | None = None
 
     @cached_property
-    def doc(self) -> "Doc":
+    def doc(self) -> Doc:
         """The tokens, with the layers that the chain's abstractors declare in `needs`."""
         return english().tokenizer(self.text)
 
@@ -38,12 +38,12 @@ class Story:
         return [Frame(verb, arguments) for verb, *arguments in groups(self.doc, "frames")]
 
     @cached_property
-    def clusters(self) -> "list[list[Span]]":
+    def clusters(self) -> list[list[Span]]:
         """The layer "clusters": the mentions of each entity, even if it has only one."""
         return groups(self.doc, "clusters")
 
     @cached_property
-    def kept(self) -> "list[Span]":
+    def kept(self) -> list[Span]:
         """The layer "kept": the runs of words that compression leaves."""
         return [span for group in groups(self.doc, "kept") for span in group]
 
@@ -54,7 +54,7 @@ class Story:
         breaks = [at for at in paragraph_breaks(self.text) if not self.slots_in((at, at))]
         return list(pairwise([0, *breaks, len(self.text)]))
 
-    def show(self, span: "SpanLike | None" = None) -> str:
+    def show(self, span: SpanLike | None = None) -> str:
         """The text of `span`, or all of it, as a level should print it.
 
         Under an entity level the span is widened to whole mentions, which become placeholders.
@@ -90,7 +90,7 @@ class Story:
         first = bisect_right(slots, start, key=lambda slot: slot.end)
         return slots[first : bisect_left(slots, end, key=lambda slot: slot.start)]
 
-    def anonymise(self, entities: "Iterable[Iterable[SpanLike]]") -> None:
+    def anonymise(self, entities: Iterable[Iterable[SpanLike]]) -> None:
         """Number the entities in order of appearance, for `show` to print."""
         mentions = [
             (*_offsets(span), entity) for entity, spans in enumerate(entities) for span in spans

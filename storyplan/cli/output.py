@@ -66,4 +66,4 @@ def emit_report(
 def table(rows: Sequence[Sequence[str]]) -> str:
     """Aligned columns that never wrap, so that no figure is cut."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join("   ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows)

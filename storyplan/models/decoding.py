@@ -36,7 +36,7 @@ class Decoder:
         self._open: dict[Request, _Writing] = {}
         self._mask: Floats | None = None
 
-    def with_codec(self, codec: Codec) -> "Decoder":
+    def with_codec(self, codec: Codec) -> Decoder:
         """The same model, with layouts turned to tokens in another way."""
         return Decoder(self._engine, codec, self.context)
 

@@ -18,7 +18,7 @@ def is_cpu(name: str) -> bool:
     return name == "cpu" or (name == "auto" and not could_be) or choose_device(name).type == "cpu"
 
 
-def choose_device(name: str) -> "torch.device":
+def choose_device(name: str) -> torch.device:
     import torch
 
     accelerator = torch.accelerator.current_accelerator(check_available=True)
@@ -33,7 +33,7 @@ def choose_device(name: str) -> "torch.device":
     return torch.device(name)
 
 
-def has_bfloat16(device: "torch.device") -> bool:
+def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware multiplies in bfloat16. Emulating it is slower than float32."""
     import torch
 

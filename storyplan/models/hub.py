@@ -63,7 +63,7 @@ def damaged(files: Iterable[Path]) -> Iterator[Path]:
                 json.loads(file.read_bytes())
             elif file.suffix == ".safetensors":
                 safe_open(file, "numpy")
-        except (ValueError, SafetensorError):
+        except ValueError, SafetensorError:
             yield file
 
 

@@ -84,7 +84,7 @@ def score(
                 owners = example.owners[example.owners != FREE]
                 np.add.at(nats, owners, next(losses))
                 np.add.at(counts, owners, 1)
-            yield list(map(Cost, nats.tolist(), counts.tolist()))
+            yield list(map(Cost, nats.tolist(), counts.tolist(), strict=True))
 
 
 def paid_tokens(batch: Iterable[Example]) -> int:

@@ -37,7 +37,7 @@ class Work[R](Iterator[R]):
     def started(self) -> bool:
         return self._results is not None
 
-    def map[T](self, function: Callable[[R], T]) -> "Work[T]":
+    def map[T](self, function: Callable[[R], T]) -> Work[T]:
         """Have the workers apply `function` too."""
         return Work(Mapped(self._job, function), self._items, self._workers)
 

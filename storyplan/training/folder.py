@@ -51,7 +51,7 @@ def claimed(folder: Path, job: Manifest, overwrite: bool) -> Iterator[Path]:
         job.write(work)
         try:
             yield work
-        except (KeyboardInterrupt, OSError):
+        except KeyboardInterrupt, OSError:
             if _has_progress(work):
                 log.info("The last checkpoint is kept in %s. Repeat the command to go on.", work)
             raise

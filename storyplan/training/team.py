@@ -74,7 +74,7 @@ class Team:
             raise outcome
         return cast(T, outcome)
 
-    def add_slopes(self, parameters: "Sequence[Tensor]") -> None:
+    def add_slopes(self, parameters: Sequence[Tensor]) -> None:
         """Give each parameter the sum of all processes' slopes."""
         if self.size == 1:
             return

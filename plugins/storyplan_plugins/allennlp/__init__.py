@@ -46,7 +46,7 @@ class AllenNlp(Annotator):
         archives = [_version(each) for each in (self.srl, self.coref) if each]
         return f"{source_checksum(AllenNlp)} {archives}"
 
-    def annotate(self, docs: "Sequence[Doc]", layers: Set[str]) -> None:
+    def annotate(self, docs: Sequence[Doc], layers: Set[str]) -> None:
         for doc in docs:
             sentences = [[token for token in each if not token.is_space] for each in doc.sents]
             if self.srl and "frames" in layers:
@@ -56,7 +56,7 @@ class AllenNlp(Annotator):
                 set_groups(doc, "clusters", _clusters(self.coref, passages))
 
 
-def _frames(archive: Path, sentences: "list[list[Token]]") -> Iterator[Group]:
+def _frames(archive: Path, sentences: list[list[Token]]) -> Iterator[Group]:
     # A modal has no frame, as in PropBank.
     verbs = [
         [
@@ -76,7 +76,7 @@ def _frames(archive: Path, sentences: "list[list[Token]]") -> Iterator[Group]:
             yield [(role, *_range(tokens, *span)) for role, span in roles.items()]
 
 
-def _clusters(archive: Path, passages: "list[list[list[Token]]]") -> Iterator[Group]:
+def _clusters(archive: Path, passages: list[list[list[Token]]]) -> Iterator[Group]:
     found = _ask("clusters", archive, passages=list(map(_words, passages)))
     for sentences, clusters in zip(passages, found, strict=True):
         tokens = [token for sentence in sentences for token in sentence]
@@ -84,7 +84,7 @@ def _clusters(archive: Path, passages: "list[list[list[Token]]]") -> Iterator[Gr
             yield [("", *_range(tokens, *span)) for span in cluster]
 
 
-def _passages(sentences: "list[list[Token]]", most: int) -> "Iterator[list[list[Token]]]":
+def _passages(sentences: list[list[Token]], most: int) -> Iterator[list[list[Token]]]:
     """Whole sentences where they fit: the model's memory grows faster than its text."""
     passage: list[list[Token]] = []
     for part in (each[at : at + most] for each in sentences for at in range(0, len(each), most)):
@@ -95,11 +95,11 @@ def _passages(sentences: "list[list[Token]]", most: int) -> "Iterator[list[list[
     yield passage
 
 
-def _words(sentences: "list[list[Token]]") -> list[list[str]]:
+def _words(sentences: list[list[Token]]) -> list[list[str]]:
     return [[token.text for token in sentence] for sentence in sentences]
 
 
-def _range(tokens: "list[Token]", first: int, last: int) -> tuple[int, int]:
+def _range(tokens: list[Token], first: int, last: int) -> tuple[int, int]:
     """AllenNLP's spans include their last word, and count no white space."""
     return tokens[first].i, tokens[last].i + 1
 

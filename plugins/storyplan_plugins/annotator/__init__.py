@@ -47,7 +47,7 @@ class NeuralAnnotator(Annotator):
     def fingerprint(self) -> str:
         return source_checksum(NeuralAnnotator, quotations, neural, pronouns)
 
-    def annotate(self, docs: "Sequence[Doc]", layers: Set[str]) -> None:
+    def annotate(self, docs: Sequence[Doc], layers: Set[str]) -> None:
         from storyplan_plugins.annotator.components import COMPONENTS
 
         for doc in docs:

@@ -14,7 +14,7 @@ from storyplan.abstraction.layers import VERB
 if TYPE_CHECKING:
     from storyplan_plugins.annotator.reading import Reading
 
-_latest: "dict[bytes, Reading]" = {}
+_latest: dict[bytes, Reading] = {}
 _SENTENCES = ["token.is_sent_start"]
 
 
@@ -67,7 +67,7 @@ COMPONENTS: dict[str, Callable[[Doc], Doc]] = {
 }
 
 
-def _read(doc: Doc) -> "Reading":
+def _read(doc: Doc) -> Reading:
     """A doc passes through all components before the next starts, so they share one reading."""
     # spaCy imports this module whenever it makes any pipeline, so the network waits until here.
     from storyplan_plugins.annotator.network.passage import Passage
@@ -81,7 +81,7 @@ def _read(doc: Doc) -> "Reading":
 
 
 def _in_tokens(
-    reading: "Reading", spans: Iterable[tuple[str, int, int]]
+    reading: Reading, spans: Iterable[tuple[str, int, int]]
 ) -> list[tuple[str, int, int]]:
     tokens = reading.passage.tokens
     return [(label, tokens[start], tokens[end - 1] + 1) for label, start, end in spans]

@@ -16,7 +16,7 @@ class _Baseline(PretrainedBackend):
     default_base = "openai-community/gpt2"
 
     @abstractmethod
-    def architecture(self) -> "type[Network]": ...
+    def architecture(self) -> type[Network]: ...
 
     def load(
         self, spec: str, revision: str | None, weights: Path | None, device: str
@@ -31,7 +31,7 @@ class Psa(_Baseline):
 
     name = "psa"
 
-    def architecture(self) -> "type[Network]":
+    def architecture(self) -> type[Network]:
         from storyplan_plugins.baselines.psa import PsaNetwork
 
         return PsaNetwork
@@ -42,7 +42,7 @@ class PlotMachines(_Baseline):
 
     name = "plotmachines"
 
-    def architecture(self) -> "type[Network]":
+    def architecture(self) -> type[Network]:
         from storyplan_plugins.baselines.plotmachines import PlotMachinesNetwork
 
         return PlotMachinesNetwork

@@ -77,7 +77,7 @@ class Pointer(EntityFiller):
     ) -> Mapping[int, Sequence[float]]:
         return self._read(text).nats(self._words(record), candidates) if candidates else {}
 
-    def _read(self, text: str) -> "Reading":
+    def _read(self, text: str) -> Reading:
         from storyplan_plugins.filler.reading import Reading
         from storyplan_plugins.filler.weights import load_network
 

@@ -36,7 +36,7 @@ def with_bleu(totals: Ratios) -> dict[str, Ratio]:
 
 
 @cache
-def _scorer() -> "BLEU":
+def _scorer() -> BLEU:
     from sacrebleu.metrics.bleu import BLEU
 
     return BLEU()

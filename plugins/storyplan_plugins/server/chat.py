@@ -110,7 +110,7 @@ class ServerChat(ChatModel):
             content = choice.message.content or ""
             if not isinstance(content, str):  # In parts, of which some are reasoning.
                 content = "".join(part["text"] for part in content if part["type"] == "text")
-        except (AttributeError, LookupError, TypeError):
+        except AttributeError, LookupError, TypeError:
             raise self._connection.no_chat_api() from None
         if choice.finish_reason == "content_filter" or choice.message.refusal:
             return Reply(end="refused")

@@ -31,7 +31,7 @@ def verb_text(frame: Frame, story: Story, negation: bool) -> str:
     return " ".join(words)
 
 
-def argument_text(argument: "Span", story: Story, most: int) -> str:
+def argument_text(argument: Span, story: Story, most: int) -> str:
     """The argument in at most `most` words; nothing for one with a frame of its own."""
     if not most:
         return story.excerpt([argument])
@@ -50,7 +50,7 @@ def argument_text(argument: "Span", story: Story, most: int) -> str:
     return text[0].lower() + text[1:] if is_plain and opens else text
 
 
-def _head_phrase(argument: "Span", story: Story) -> "list[Span]":
+def _head_phrase(argument: Span, story: Story) -> list[Span]:
     """The words up to the head: "the old door" of "the old door in the wall"."""
     nearby = argument.doc[max(argument.start - 1, 0) : argument.start + 1]
     if any(t.is_quote for t in nearby) and any(t.pos_ in ("VERB", "AUX") for t in argument):
@@ -76,11 +76,11 @@ def _head_phrase(argument: "Span", story: Story) -> "list[Span]":
     return phrase
 
 
-def _is_headed(phrase: "list[Span]") -> bool:
+def _is_headed(phrase: list[Span]) -> bool:
     return any(word[-1].pos_ in _HEADS and word[-1].tag_ != "PRP$" for word in phrase)
 
 
-def _is_open(phrase: "list[Span]") -> bool:
+def _is_open(phrase: list[Span]) -> bool:
     """Whether a noun is still to come, as after "the red" in "the red, fiery glow"."""
     last = phrase[-1][-1] if phrase else None
     return bool(last and (last.pos_ in ("DET", "ADJ") or last.tag_ in ("PRP$", "POS")))

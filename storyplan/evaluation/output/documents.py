@@ -99,7 +99,7 @@ def _aligned(table: Table) -> str:
     """Columns that never wrap, so that no figure is cut."""
     rows = [[table.title, *table.columns], *([line.label, *line.cells] for line in table.lines)]
     widths = [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
-    texts = ("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    texts = ("   ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in rows)
     return "\n".join("\n" * (len(row) == 1) + text for row, text in zip(rows, texts, strict=True))
 
 

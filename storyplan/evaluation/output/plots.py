@@ -18,7 +18,7 @@ class Axis:
     ticks: Sequence[float]
 
     @classmethod
-    def around(cls, rows: Iterable[Row], keys: Sequence[str], *marks: float) -> "Axis":
+    def around(cls, rows: Iterable[Row], keys: Sequence[str], *marks: float) -> Axis:
         """Round ticks that take in every interval, and `marks`."""
         estimates = (row.metrics[key] for row in rows for key in keys)
         ends = (end for each in estimates for end in (each.low, each.value, each.high))

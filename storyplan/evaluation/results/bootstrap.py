@@ -21,13 +21,13 @@ class Draws:
     resampled: NDArray[np.float64]
 
     @classmethod
-    def exact(cls, value: float) -> "Draws":
+    def exact(cls, value: float) -> Draws:
         return cls(value, np.empty(0))
 
-    def __sub__(self, other: "Draws") -> "Draws":
+    def __sub__(self, other: Draws) -> Draws:
         return Draws(self.value - other.value, self.resampled - other.resampled)
 
-    def percent_of(self, other: "Draws") -> "Draws":
+    def percent_of(self, other: Draws) -> Draws:
         with np.errstate(divide="ignore", invalid="ignore"):
             return Draws(100 * self.value / other.value, 100 * self.resampled / other.resampled)
 

@@ -29,7 +29,7 @@ class Memory(NamedTuple):
     #: (tokens, 2 * size): keys and values.
     pairs: Array
 
-    def before(self, place: int) -> "Memory":
+    def before(self, place: int) -> Memory:
         return Memory(self.places[self.places < place], self.pairs[self.places < place])
 
 

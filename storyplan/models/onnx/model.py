@@ -61,7 +61,7 @@ class ConvertedModel(LanguageModel):
     def decoder(self) -> Decoder:
         return self._converted or self._exact().decoder
 
-    def _exact(self) -> "HuggingFaceModel":
+    def _exact(self) -> HuggingFaceModel:
         from storyplan.models.huggingface import HuggingFaceModel
 
         source = self._source

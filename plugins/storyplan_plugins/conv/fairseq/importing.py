@@ -43,7 +43,9 @@ def import_checkpoint(
     saved = Checkpoint.read(Path(checkpoint))
     network = _network(saved, base)
     sizes = network.shape.encoder.words, network.shape.decoder.words
-    source, target = map(_dictionary, _dictionary_files(Path(dictionaries), saved), sizes)
+    source, target = map(
+        _dictionary, _dictionary_files(Path(dictionaries), saved), sizes, strict=True
+    )
     manifest = Manifest(
         model=Conv.name,
         chains=[str(chain)],

@@ -65,7 +65,7 @@ class Network(nn.Module):
         states = self.dropout(self.seq2seq(strands))
         return torch.as_tensor(self.fusion(states, strands) if self.fusion else states)
 
-    def fused(self) -> "Network":
+    def fused(self) -> Network:
         """A new model of the same size, over this one."""
         second = Network(self.shape.model_copy(update={"first": self.shape}))
         second.get_submodule("fusion.first").load_state_dict(self.seq2seq.state_dict())

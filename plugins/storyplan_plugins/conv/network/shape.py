@@ -39,4 +39,4 @@ class Shape(BaseModel, frozen=True):
     encoder: Side
     decoder: Side
     #: In a Fusion model, the frozen model that this one is joined to.
-    first: "Shape | None" = None
+    first: Shape | None = None
