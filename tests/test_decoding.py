@@ -139,6 +139,20 @@ def test_a_small_model_goes_on_with_a_long_story_from_its_latest_words(is_small,
     assert (text.count("Mira") < words) == (is_small and words > 1)
 
 
+def test_a_small_model_keeps_the_event_of_a_long_paragraph_in_view():
+    codec, seen = Codec(tiny_tokenizer()), []
+    engine = Scripted([*codec.encode_text("Ada hid. " * 200), codec.stop])
+    step = engine.step
+    engine.step = lambda stories: seen.append(stories[0][0]) or step(stories)
+    earlier = Segment("story", "Mira " * 2000 + "ran.\n", End.NEXT, prose=True, paragraph=0)
+    context = [earlier, Segment("fist", "brass key", paragraph=1)]
+    blank = Segment("story", prose=True, paragraph=1)
+    request = Request(0, context, blank, Sampling(temperature=0, loop_penalty=0), "", 999)
+    Decoder(engine, codec, 99_999, is_small=True).generate([request])
+    assert "brass key" in codec.decode(seen[-1])
+    assert "Mira" not in codec.decode(seen[-1])
+
+
 def penalties(written, planned=(), earlier=(), words=(), is_list=False):
     guard = LoopGuard(earlier, planned, words, is_list)
     for token in written:

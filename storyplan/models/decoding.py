@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from random import Random
 
 import numpy as np
@@ -17,7 +18,7 @@ from storyplan.models.guidance import Guide
 from storyplan.models.loops import LoopGuard
 from storyplan.models.sampling import draw
 from storyplan.models.tokens import Codec, Focus
-from storyplan.models.window import narrowed, visible
+from storyplan.models.window import forgotten, visible
 from storyplan.segment import End, Segment
 from storyplan.sentences import count_words
 
@@ -99,11 +100,23 @@ class _Writing:
             before.tokens + self._tokens + trial,
             before.roles + self._roles + [Focus.NONE] * len(trial),
         )
-        blank = self._request.blank
-        if is_small and (blank.prose or blank.paragraph is not None):
-            context = narrowed(len(rows[0]) - len(trial), before.head, context)
-        tokens, roles = (visible(row, before.head, context) for row in rows)
+        head, skipped = before.head, self._forgotten() if is_small else 0
+        tokens, roles = (visible(row[:head] + row[head + skipped :], head, context) for row in rows)
         return tokens, roles
+
+    def _forgotten(self) -> int:
+        """Never a plan, nor the event being written. A trial moves nothing, as it may be undone."""
+        before, blank = self._before, self._request.blank
+        count = forgotten(len(before.tokens) + len(self._tokens) - before.head)
+        if blank.paragraph is None:
+            return count if blank.prose else 0
+        return count and min(count, self._earlier_paragraphs)
+
+    @cached_property
+    def _earlier_paragraphs(self) -> int:
+        """Their length in tokens."""
+        earlier = [each for each in self._layout if each.paragraph != self._request.blank.paragraph]
+        return max(0, len(self._codec.encode(earlier).tokens) - self._before.head)
 
     def step(self, logits: Floats) -> Segment | None:
         """Take the next token, or a whole target. Return the segment if that finishes it."""

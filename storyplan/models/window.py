@@ -2,6 +2,7 @@
 
 The head (chain, prompt and plans) always stays, and the oldest text after it leaves in strides.
 Generation, scoring and training share this rule, so every token is predicted and none twice.
+In generation alone, a small model forgets sooner.
 """
 
 from collections.abc import Iterator
@@ -36,9 +37,10 @@ def visible(tokens: list[int], head: int, context: int) -> list[int]:
     return tokens[:head] + tokens[head + excess + -excess % stride :]
 
 
-def narrowed(length: int, head: int, context: int) -> int:
-    """The context that a small model writes with, when it has `length` tokens."""
-    return min(context, head + _RECENT) if length - head > _LONG_TEXT else context
+def forgotten(length: int) -> int:
+    """How many of the `length` tokens after the head a small model writes without."""
+    excess = length - _RECENT
+    return excess + -excess % (_RECENT // 3) if length > _LONG_TEXT else 0
 
 
 def examples(encoded: Encoded, context: int) -> Iterator[Example]:
@@ -58,7 +60,7 @@ def examples(encoded: Encoded, context: int) -> Iterator[Example]:
 
 
 def _stride(head: int, context: int) -> int:
-    if context - head < max(3, min(context // 8, _RECENT)):
+    if context - head < max(3, context // 8):
         raise StoryplanError(
             f"The prompt and the plans take {head:,} tokens, which leaves too little of the "
             f"model's {context:,} for the story. Shorten them, or use a longer-context model."

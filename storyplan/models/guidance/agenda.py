@@ -42,7 +42,7 @@ class Agenda:
         #: The word counts at the last target, and at the first ending that was refused since.
         self._moved = 0
         self._refused: int | None = None
-        self._before_word = [*self._pending], [*self.met], self._moved
+        self._before_word: tuple[list[Target], list[Target], int, int | None]
 
     def read(self, text: str) -> None:
         """Take in the end of `text`, which has grown."""
@@ -50,8 +50,8 @@ class Agenda:
             start = word.start()
             self._words += not start or text[start - 1].isspace()
             if start and text[start - 1 : start + 1].isalpha():  # "key" has grown to "keyboard".
-                self._pending, self.met, self._moved = self._before_word
-            self._before_word = [*self._pending], [*self.met], self._moved
+                self._pending, self.met, self._moved, self._refused = self._before_word
+            self._before_word = [*self._pending], [*self.met], self._moved, self._refused
             self._tick_off(text[max(0, word.end() - _LOOK_BACK) : word.end()], len(word[0]))
             self._read = word.end()
 
