@@ -9,9 +9,10 @@ import pytest
 import torch
 
 from helpers import AWKWARD, DATA, toy_stories, write_corpus
-from storyplan import Chain, Plugins, Run, Words, Writer, lay_out
+from storyplan import Chain, Plugins, Run, StoryplanError, Words, Writer, lay_out
 from storyplan.cli import main
 from storyplan_plugins.conv import Conv
+from storyplan_plugins.conv.fairseq.checkpoint import Checkpoint
 from storyplan_plugins.conv.model import ConvModel
 from storyplan_plugins.conv.stage import ConvEngine
 from storyplan_plugins.conv.words import join
@@ -155,6 +156,11 @@ def test_a_checkpoint_in_the_older_form_gives_the_same_run(cli, work, tmp_path, 
     )
     files = {"new": work / "base/checkpoint_last.pt", "old": tmp_path / "old.pt"}
     subprocess.run([legacy_python, "-c", script, *files.values()], check=True)
+    with pytest.raises(StoryplanError, match="save it again") as refusal:
+        Checkpoint.read(files["old"])
+    advice = str(refusal.value).rpartition(": ")[2]
+    script = f"import sys, torch; OLD = NEW = sys.argv[1]; {advice}"
+    subprocess.run([legacy_python, "-c", script, files["old"]], check=True)
     for name, file in files.items():
         imported(cli, work, file, tmp_path / name)
     assert Run.open(tmp_path / "old").weights.name == Run.open(tmp_path / "new").weights.name

@@ -14,6 +14,8 @@ from storyplan import StoryplanError
 from storyplan_plugins.conv.network.shape import Heads, Layer, Shape, Side
 
 Weights = dict[str, Tensor]
+#: Such a file opens with a pickled magic number.
+_BEFORE_ZIP = b"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46"
 
 
 class _Ignored:
@@ -37,6 +39,12 @@ class Checkpoint:
     @classmethod
     def read(cls, path: Path) -> Self:
         with path.open("rb") as file, torch.serialization.safe_globals(_ALLOWED):
+            if file.peek().startswith(_BEFORE_ZIP):
+                raise StoryplanError(
+                    f"{path} is in the format of torch before 1.6, which can't be read safely. If "
+                    "you trust it, save it again in a Python that has fairseq: "
+                    "torch.save(torch.load(OLD, map_location='cpu'), NEW)"
+                )
             try:
                 saved = torch.load(file, map_location="cpu", weights_only=True)
             except UnpicklingError as error:
