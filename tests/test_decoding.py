@@ -70,9 +70,10 @@ class Scripted:
     """An engine that all but insists on the next token of a script."""
 
     def __init__(self, tokens):
-        self.tokens = iter(tokens)
+        self.tokens, self.seen = iter(tokens), []
 
     def step(self, stories):
+        self.seen.append(stories[0][0])
         return 20 * np.eye(420, dtype=np.float32)[[next(self.tokens)]]
 
 
@@ -124,33 +125,29 @@ def test_a_mannerism_wears_out():
 
 @pytest.mark.parametrize(("is_small", "words"), [(True, 1), (True, 2000), (False, 2000)])
 def test_a_small_model_goes_on_with_a_long_story_from_its_latest_words(is_small, words):
-    codec, seen = Codec(tiny_tokenizer()), []
+    codec = Codec(tiny_tokenizer())
     engine = Scripted([*codec.encode_text("Ada hid."), codec.stop])
-    step = engine.step
-    engine.step = lambda stories: seen.append(stories[0][0]) or step(stories)
     earlier = Segment("story", "Mira " * words + "ran.\n", End.NEXT, prose=True, paragraph=0)
     context = [Segment("prompt", "the brass key"), earlier]
     blank = Segment("story", prose=True, paragraph=1)
     request = Request(0, context, blank, Sampling(temperature=0), "", 9)
     Decoder(engine, codec, 99_999, is_small=is_small).generate([request])
-    text = codec.decode(seen[0])
+    text = codec.decode(engine.seen[0])
     assert "the brass key" in text
     assert "ran." in text
     assert (text.count("Mira") < words) == (is_small and words > 1)
 
 
 def test_a_small_model_keeps_the_event_of_a_long_paragraph_in_view():
-    codec, seen = Codec(tiny_tokenizer()), []
+    codec = Codec(tiny_tokenizer())
     engine = Scripted([*codec.encode_text("Ada hid. " * 200), codec.stop])
-    step = engine.step
-    engine.step = lambda stories: seen.append(stories[0][0]) or step(stories)
     earlier = Segment("story", "Mira " * 2000 + "ran.\n", End.NEXT, prose=True, paragraph=0)
     context = [earlier, Segment("fist", "brass key", paragraph=1)]
     blank = Segment("story", prose=True, paragraph=1)
     request = Request(0, context, blank, Sampling(temperature=0, loop_penalty=0), "", 999)
     Decoder(engine, codec, 99_999, is_small=True).generate([request])
-    assert "brass key" in codec.decode(seen[-1])
-    assert "Mira" not in codec.decode(seen[-1])
+    assert "brass key" in codec.decode(engine.seen[-1])
+    assert "Mira" not in codec.decode(engine.seen[-1])
 
 
 def penalties(written, planned=(), earlier=(), words=(), is_list=False):

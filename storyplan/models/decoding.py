@@ -209,7 +209,7 @@ class _Writing:
             elif not (segment and blank.prose) or segment.paragraph in (None, blank.paragraph):
                 planned.append(token)
         # Lists have no function words that must be spared.
-        watched = codec.word_parts if self._is_list else codec.words | codec.mannerisms
+        watched = codec.word_parts if self._is_list else codec.words_and_mannerisms
         self._guard = LoopGuard(written, planned, watched, self._is_list)
         self._tokens, self._roles = [], []
         self._extend(tokens)

@@ -133,9 +133,10 @@ class Codec:
         return {token for token, text in self.writable.items() if _WORD.fullmatch(text)}
 
     @cached_property
-    def mannerisms(self) -> set[int]:
-        """Ellipses, dashes and stars. A small model that has seen a few writes little else."""
-        return {token for token, text in self.writable.items() if _MANNERISM.search(text)}
+    def words_and_mannerisms(self) -> set[int]:
+        """With ellipses, dashes and stars. A small model that has seen a few writes little else."""
+        marks = {token for token, text in self.writable.items() if _MANNERISM.search(text)}
+        return self.words | marks
 
     @cached_property
     def word_parts(self) -> set[int]:
