@@ -16,6 +16,7 @@ BOTH = [Character("Mira Holt", "she", ("the keeper",)), Character("Tomas", "he")
         "Mira Holt:she aka the keeper,Tomas:he",
         "# Cast\r\n\r\n1. Mira  Holt (she/they) (the keeper)\r\n2) Tomas - he\r\n",
         "Name,Pronouns,Aliases\nMira Holt,she/her,the keeper\nTomas,he/him,\n",
+        "Name,Pronouns,Aliases,Scenes\nMira Holt,she,the keeper,3\nTomas,he,,4\nTotal,,,7\n",
         "name\tpronouns\n\nMira Holt\tshe\tthe keeper\nTomas\the\n",
         "- name: Mira Holt\n  pronouns: she\n  aliases: [the keeper]\n- name: Tomas\n  pronoun: he",
         "Mira Holt:\n  pronouns: she\n  aliases:\n    - the keeper\nTomas: he\n",

@@ -9,6 +9,7 @@ from storyplan.errors import StoryplanError
 _NAME = re.compile(r"(?:full |character )?names?|characters?", re.I)
 _DETAIL = re.compile(r"pronouns?|gender|sex|alias(?:es)?|aka|nicknames?", re.I)
 _KEY = re.compile(rf"""^[\s\[{{-]*["']?(?:name|{_DETAIL.pattern})["']?:""", re.I | re.M)
+_TOTAL = re.compile(r"(?:grand |sub)?totals?:?", re.I)
 _INITIALS = {"f": "she", "m": "he"}
 
 
@@ -28,6 +29,7 @@ def as_list(text: str) -> str:
     if not _is_header(header):
         return text
     rows = (row for row in read_cells(lines[number:], delimiter) if re.search(r"\w", "".join(row)))
+    rows = (row for row in rows if not _TOTAL.fullmatch(row[0].strip()))
     return "\n".join(_line(_labelled(_labels(header), row)) for row in rows)
 
 
