@@ -27,6 +27,8 @@ class _Commands(click.Group):
         show_log()
         # After a kill, Python's helper processes tidy up, and would report that as a leak.
         os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
+        if not sys.stderr.isatty():  # The hub would draw its bars into a log.
+            os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
         if isinstance(out := sys.stdout, io.TextIOWrapper):
             # Files and pipes always get UTF-8; a terminal gets what it can show.
             out.reconfigure(encoding=None if out.isatty() else "utf-8", errors="replace")
