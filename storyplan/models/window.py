@@ -33,14 +33,12 @@ def visible(tokens: list[int], head: int, context: int) -> list[int]:
     excess = len(tokens) - context
     if excess <= 0:
         return tokens
-    stride = _stride(head, context)
-    return tokens[:head] + tokens[head + excess + -excess % stride :]
+    return tokens[:head] + tokens[head + _in_strides(excess, _stride(head, context)) :]
 
 
 def forgotten(length: int) -> int:
     """How many of the `length` tokens after the head a small model writes without."""
-    excess = length - _RECENT
-    return excess + -excess % (_RECENT // 3) if length > _LONG_TEXT else 0
+    return _in_strides(length - _RECENT, _RECENT // 3) if length > _LONG_TEXT else 0
 
 
 def examples(encoded: Encoded, context: int) -> Iterator[Example]:
@@ -57,6 +55,10 @@ def examples(encoded: Encoded, context: int) -> Iterator[Example]:
             return
         stride = _stride(head, context)
         start, stop, dropped = stop, stop + stride, dropped + stride
+
+
+def _in_strides(excess: int, stride: int) -> int:
+    return excess + -excess % stride
 
 
 def _stride(head: int, context: int) -> int:
