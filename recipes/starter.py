@@ -14,9 +14,10 @@ from random import Random
 from safetensors.torch import load_file, save_file
 
 from recipes.clean_stories import clean_stories
-from storyplan import Corpus, Plugins, Record, Run, Training, train
+from storyplan import Corpus, Plugins, Record, Run, Target, Training, find_target, train
 from storyplan.run import MANIFEST, STARTER, UNFINISHED
 from storyplan.training.folder import finish
+from storyplan_plugins.phrases import content_words
 
 #: Each chain's share of the stories.
 MIX = {
@@ -38,16 +39,24 @@ PASSES = 3
 TRAINING = Training(rank=16, batch_size=8, max_words=0, valid_stories=len(CHAINS) * 2)
 #: So that neither this recipe nor `compare` with the starter needs a large summariser.
 OPTIONS = {"summary.method": "extractive"}
-#: One story in this many loses its prompt, so that an outline alone works too.
-PROMPTLESS = 11
+OPENING_WORDS = 150
+
+
+def with_heeded_prompt(record: Record) -> Record:
+    """A prompt that the opening never mentions would teach the model to ignore prompts.
+
+    Without it, the story teaches writing from an outline alone.
+    """
+    opening = " ".join((record.story or "").split()[:OPENING_WORDS])
+    heeded = any(find_target(Target(word), opening) for word in content_words(record.prompt))
+    return record if heeded else record.replace(prompt="")
 
 
 def shuffled(records: Iterable[Record], passes: int) -> Iterator[Record]:
     """The chains take the stories in turn, so a new order gives each story another chain."""
     stories = list(records)
     for number in range(passes):
-        for count, record in enumerate(Random(number).sample(stories, len(stories)), 1):
-            yield record if count % PROMPTLESS else record.replace(prompt="")
+        yield from Random(number).sample(stories, len(stories))
 
 
 def ship(run: Run) -> None:
@@ -78,8 +87,9 @@ def main() -> None:
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("storyplan").setLevel(logging.INFO)
     if not (arguments.run / MANIFEST).exists():
+        stories = clean_stories(arguments.corpus.read("train"))
         train(
-            shuffled(clean_stories(arguments.corpus.read("train")), PASSES),
+            shuffled(map(with_heeded_prompt, stories), PASSES),
             CHAINS,
             arguments.run,
             training=TRAINING,
