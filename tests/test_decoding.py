@@ -162,6 +162,16 @@ def test_the_penalty_grows_with_the_repeat():
     assert 0 < penalties([1, 2, 3, 4, 5, 1, 2, 3])[4] < penalties([1, 2, 3, 4, 5, 1, 2, 3, 4])[5]
 
 
+def test_any_word_wears_out_as_the_opener_of_a_plans_entries():
+    def after(*written):
+        return LoopGuard(written, [], (), False, breaks={0}).penalties()
+
+    worn = after(0, 1, 5, 0, 2, 6, 0, 1, 7, 0)
+    assert worn.keys() == {1, 2}
+    assert worn[1] > worn[2]
+    assert after(0, 1, 5, 0, 2, 6) == {}
+
+
 def test_following_the_plan_is_free_but_looping_on_it_is_not():
     plan = [1, 2, 3, 4, 5]
     assert penalties([1, 2, 3, 4], plan, words=plan) == {}

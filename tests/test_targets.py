@@ -61,6 +61,11 @@ def test_plans_declare_their_targets_in_order(name, level, expected):
     assert ", ".join(each.text for each in Plugins().get(Plan, name).targets(level)) == expected
 
 
+def test_a_copula_is_no_target():
+    targets = Plugins().get(Plan, "srl").targets("is not | door | open; was | Mira")
+    assert [each.role for each in targets] == ["argument"] * 3
+
+
 def test_a_frames_verb_is_told_from_its_arguments():
     targets = Plugins().get(Plan, "srl").targets("rowed | Mira | to chapel")
     assert [each.role for each in targets] == ["argument", "verb", "argument"]

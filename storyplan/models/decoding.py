@@ -210,7 +210,8 @@ class _Writing:
                 planned.append(token)
         # Lists have no function words that must be spared.
         watched = codec.word_parts if self._is_list else codec.words_and_mannerisms
-        self._guard = LoopGuard(written, planned, watched, self._is_list)
+        breaks = () if blank.prose or self._is_list else codec.entry_ends
+        self._guard = LoopGuard(written, planned, watched, self._is_list, breaks)
         self._tokens, self._roles = [], []
         self._extend(tokens)
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Sequence
+from itertools import pairwise
 from math import log2
 
 #: Repeats of fewer tokens are ordinary language.
@@ -15,20 +16,27 @@ _MEMORY = 300
 _REUSE_IN_TEXT = 0.7
 #: One-line plans that reuse their words send the story round in circles.
 _REUSE_IN_LISTS = 2.0
+#: No one verb is likely, so under a small top-k every frame of a plan would open with "is".
+_REUSE_AS_OPENER = 2.0
 
 
 class LoopGuard:
     """Penalties for one segment: on repeating a passage, and on wearing a word out.
 
     `written` is the earlier text of the segment's own level, and `planned` is the prompt and the
-    other levels. Only tokens among `words` can wear out.
+    other levels. Tokens among `words` can wear out, and so can any as the next after `breaks`.
     """
 
     def __init__(
-        self, written: Sequence[int], planned: Sequence[int], words: Container[int], is_list: bool
+        self,
+        written: Sequence[int],
+        planned: Sequence[int],
+        words: Container[int],
+        is_list: bool,
+        breaks: Container[int] = (),
     ) -> None:
         self._written, self._planned = _Matcher(written), _Matcher(planned)
-        self._words = words
+        self._words, self._breaks = words, breaks
         self._reuse = _REUSE_IN_LISTS if is_list else _REUSE_IN_TEXT
         self._allowance = Counter(() if is_list else planned)
         self._still_to_use = set(self._allowance)
@@ -48,7 +56,16 @@ class LoopGuard:
         for token, uses in (Counter(self._written.tokens[-_MEMORY:]) - self._allowance).items():
             if token in self._words and token not in self._still_to_use:
                 penalties[token] += self._reuse * log2(1 + uses)
+        for token, uses in self._openers().items():
+            penalties[token] += _REUSE_AS_OPENER * log2(1 + uses)
         return penalties
+
+    def _openers(self) -> Counter[int]:
+        """At the start of an entry, the tokens that earlier entries started with."""
+        recent = self._written.tokens[-_MEMORY:]
+        if not recent or recent[-1] not in self._breaks:
+            return Counter()
+        return Counter(token for before, token in pairwise(recent) if before in self._breaks)
 
 
 class _Matcher:

@@ -124,6 +124,11 @@ class Codec:
         return [token for token, text in self.writable.items() if "\n" in text]
 
     @cached_property
+    def entry_ends(self) -> set[int]:
+        """Tokens after which a plan's next line or frame starts."""
+        return {token for token, text in self.writable.items() if text.endswith(("\n", ";"))}
+
+    @cached_property
     def full_stops(self) -> list[int]:
         return [token for token, text in self.writable.items() if text.startswith((".", "!", "\n"))]
 

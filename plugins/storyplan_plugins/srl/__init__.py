@@ -24,6 +24,8 @@ _DROPPED_WORDS = 3
 #: As in "gave up not".
 _MOST_VERB_WORDS = 3
 _MOST_USUAL_FIELDS = 5
+#: They name no action, and a text that is led to one says it twice: "it's not is".
+_COPULAS = {"am", "are", "be", "been", "being", "is", "was", "were"}
 _JOINING_WORDS = {"a", "an", "and", "at", "but", "for", "in", "its", "of", "on", "or", "the", "to"}
 
 
@@ -71,7 +73,9 @@ class Srl(Plan):
             for verb, *arguments in sentence:
                 wanted = [Target(each, "argument", _DROPPED_WORDS) for each in arguments]
                 # The first argument is mostly the subject. A particle or "not" has no set place.
-                targets += [*wanted[:1], Target(verb.split()[0], "verb"), *wanted[1:]]
+                word = verb.split()[0]
+                verbs = [] if word.lower() in _COPULAS else [Target(word, "verb")]
+                targets += [*wanted[:1], *verbs, *wanted[1:]]
         return targets
 
     def statistics(self, level: str) -> Mapping[str, Ratio]:
