@@ -145,7 +145,7 @@ def _mismatches(run: Run, chain: Chain) -> Iterator[str]:
     if str(chain) not in manifest.chains:
         trained = f" (only on {' and '.join(manifest.chains)})" if manifest.chains else ""
         yield (
-            f"The {run} was not trained on {chain}{trained}, so it will do poorly. "
+            f"The {run} was not trained on {chain}{trained}, so it may do poorly. "
             "See `storyplan train`."
         )
     for each in chain.decompositions:
