@@ -25,6 +25,7 @@ BOTH = [Character("Mira Holt", "she", ("the keeper",)), Character("Tomas", "he")
         "Ours\nRole;NAME;Age;Gender;Alias\nlead;Mira Holt;34;F;the keeper\n;;;;\nfoil;Tomas;9;M;",
         "| Name | Sex | Alias |\n|--|--|--|\n| Mira Holt | she | the keeper |\n| Tomas | he | |",
         "| **Name** | Sex | Aka |\n|-|-|-|\n| **Mira Holt** | she | the keeper |\n| *Tomas* | he |",
+        "| Name | Sex | Aka |\n| Mira Holt | she | the keeper |\n| Tomas | he |\n| Total | 2 |",
         "* **Mira Holt** (she, the keeper)\n* **Tomas:** he",
         "---\ncast:\n- {name: Mira Holt, role: lead, pronouns: she, aka: the keeper}\n- Tomas: he",
         "Name: Mira Holt\nPronouns: she\nAlias: the keeper\n\nName: Tomas\nPronouns: he",

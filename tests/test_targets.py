@@ -61,9 +61,9 @@ def test_plans_declare_their_targets_in_order(name, level, expected):
     assert ", ".join(each.text for each in Plugins().get(Plan, name).targets(level)) == expected
 
 
-def test_a_copula_is_no_target():
-    targets = Plugins().get(Plan, "srl").targets("is not | door | open; was | Mira")
-    assert [each.role for each in targets] == ["argument"] * 3
+def test_a_copulas_frame_has_no_targets():
+    targets = Plugins().get(Plan, "srl").targets("is not | door | open; wasn't | it; began | rain")
+    assert [each.text for each in targets] == ["rain", "began"]
 
 
 def test_a_frames_verb_is_told_from_its_arguments():

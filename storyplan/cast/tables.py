@@ -29,7 +29,7 @@ def as_list(text: str) -> str:
     if not _is_header(header):
         return text
     rows = (row for row in read_cells(lines[number:], delimiter) if re.search(r"\w", "".join(row)))
-    rows = (row for row in rows if not _TOTAL.fullmatch(row[0].strip()))
+    rows = (row for row in rows if not _TOTAL.fullmatch(next(filter(str.strip, row)).strip()))
     return "\n".join(_line(_labelled(_labels(header), row)) for row in rows)
 
 

@@ -1,5 +1,6 @@
 """The action plan of Fan et al. (2019): verbs with their semantic arguments."""
 
+import re
 from collections.abc import Mapping
 
 from pydantic import Field
@@ -24,8 +25,8 @@ _DROPPED_WORDS = 3
 #: As in "gave up not".
 _MOST_VERB_WORDS = 3
 _MOST_USUAL_FIELDS = 5
-#: They name no action, and a text that is led to one says it twice: "it's not is".
-_COPULAS = {"am", "are", "be", "been", "being", "is", "was", "were"}
+#: It names no action, and a text that is led to it says it twice: "it's not is".
+_COPULA = re.compile(r"(?:am|are|be|been|being|is|was|were)(?:n['’]t)?(?!\S)", re.I)
 _JOINING_WORDS = {"a", "an", "and", "at", "but", "for", "in", "its", "of", "on", "or", "the", "to"}
 
 
@@ -71,11 +72,11 @@ class Srl(Plan):
         targets = []
         for sentence in grammar.read(level, strict=False):
             for verb, *arguments in sentence:
+                if _COPULA.match(verb):  # With no verb to clear them, its arguments would pile up.
+                    continue
                 wanted = [Target(each, "argument", _DROPPED_WORDS) for each in arguments]
                 # The first argument is mostly the subject. A particle or "not" has no set place.
-                word = verb.split()[0]
-                verbs = [] if word.lower() in _COPULAS else [Target(word, "verb")]
-                targets += [*wanted[:1], *verbs, *wanted[1:]]
+                targets += [*wanted[:1], Target(verb.split()[0], "verb"), *wanted[1:]]
         return targets
 
     def statistics(self, level: str) -> Mapping[str, Ratio]:
