@@ -33,8 +33,10 @@ def download(
     They are those that `chains` (by default the run's) and the run or `model` need. Given none of
     these, they are the models of every plugin.
     """
-    pipelines = Pipelines(Run.choose(run, model), plugins or Plugins(), "generate")
-    plugins, parts = pipelines.plugins, list[Component | Run]([pipelines.run])
+    # Not the starter, whose options would leave out what `abstract` and `train` need.
+    chosen = Run.choose(run, model or (None if run else DEFAULT_MODEL))
+    pipelines = Pipelines(chosen, plugins or Plugins(), "generate")
+    plugins, parts = pipelines.plugins, list[Component | Run]([Run.choose(run, model)])
     if not (chains or run or model):
         parts += [plugins.get(Component, name) for name in plugins.classes]
     elif chains := chains or pipelines.run.manifest.chains:
