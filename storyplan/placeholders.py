@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from storyplan.errors import StoryplanError
 
+STEM = "ent"
 _WORD = "A-Za-z0-9"
 # Any letter case, because plans may print their words in lower case.
 _LOOKALIKE = re.compile(rf"(?<![\\{_WORD}])\\*[eE][nN][tT][0-9]+(?![{_WORD}])")
@@ -24,7 +25,7 @@ class Slot(NamedTuple):
 
 
 def placeholder(number: int) -> str:
-    return f"ent{number}"
+    return f"{STEM}{number}"
 
 
 def stands_apart(text: str, start: int, end: int) -> bool:

@@ -11,8 +11,8 @@ from helpers import tiny_model, tiny_tokenizer
 from storyplan import End, Request, Sampling, Segment
 from storyplan.models.decoding import Decoder
 from storyplan.models.engines.pytorch import PACKABLE, PackedEngine, SerialEngine
+from storyplan.models.guards.loops import LoopGuard
 from storyplan.models.huggingface import HuggingFaceModel
-from storyplan.models.loops import LoopGuard
 from storyplan.models.sampling import draw
 from storyplan.models.tokens import Codec
 

@@ -14,8 +14,8 @@ from storyplan.errors import StoryplanError
 from storyplan.models import length
 from storyplan.models.base import Request
 from storyplan.models.engines import Engine, Floats
+from storyplan.models.guards import Guard, guards_for
 from storyplan.models.guidance import Guide
-from storyplan.models.loops import LoopGuard
 from storyplan.models.sampling import draw
 from storyplan.models.tokens import Codec, Focus
 from storyplan.models.window import forgotten, visible
@@ -76,7 +76,7 @@ class _Writing:
     _settled: str
     _tokens: list[int]
     _roles: list[int]
-    _guard: LoopGuard
+    _guards: list[Guard]
     _guide: Guide
 
     def __init__(self, request: Request, codec: Codec, engine: Engine) -> None:
@@ -147,9 +147,9 @@ class _Writing:
 
     def _draw(self, logits: Floats) -> int:
         sampling = self._request.sampling
-        if strength := sampling.loop_penalty:
-            penalties = self._guard.penalties()
-            logits[list(penalties)] -= strength * np.array(list(penalties.values()))
+        for guard in self._guards if sampling.loop_penalty else ():
+            penalties = guard.penalties()
+            logits[list(penalties)] -= sampling.loop_penalty * np.array(list(penalties.values()))
         if self._request.blank.prose:
             logits[self._codec.bars + self._barred] = -np.inf
             self._barred = []
@@ -199,19 +199,7 @@ class _Writing:
         self._restart(tokens)
 
     def _restart(self, tokens: list[int]) -> None:
-        blank, codec = self._request.blank, self._codec
-        written, planned = list[int](), list[int]()
-        for token, owner in zip(self._before.tokens, self._before.owners, strict=True):
-            segment = self._layout[owner] if owner >= 0 else None
-            if segment and segment.level == blank.level:
-                written.append(token)
-            # An earlier paragraph's event is no longer a reason to repeat its words.
-            elif not (segment and blank.prose) or segment.paragraph in (None, blank.paragraph):
-                planned.append(token)
-        # Lists have no function words that must be spared.
-        watched = codec.word_parts if self._is_list else codec.words_and_mannerisms
-        breaks = () if blank.prose or self._is_list else codec.entry_ends
-        self._guard = LoopGuard(written, planned, watched, self._is_list, breaks)
+        self._guards = guards_for(self._request, self._layout, self._before, self._codec)
         self._tokens, self._roles = [], []
         self._extend(tokens)
 
@@ -220,7 +208,8 @@ class _Writing:
         for token in tokens:
             self._tokens.append(token)
             self._roles.append(codec.role(blank, self._tokens, len(self._tokens)))
-            self._guard.add(token)
+            for guard in self._guards:
+                guard.add(token)
         # A character of several bytes decodes only once its last token is there.
         text = codec.decode(self._tokens).replace("\ufffd", "")
         # A list may be empty, and then its line break ends it.

@@ -11,6 +11,7 @@ Text is never encoded with the mark or with a special token, so no text can pass
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
@@ -129,6 +130,20 @@ class Codec:
         return {token for token, text in self.writable.items() if text.endswith(("\n", ";"))}
 
     @cached_property
+    def plain(self) -> dict[int, str]:
+        """The letters or digits of each token that has any, in lower case."""
+        texts = ((token, text.strip().lower()) for token, text in self.writable.items())
+        return {token: text for token, text in texts if text.isalnum()}
+
+    @cached_property
+    def spelt_alike(self) -> dict[str, list[int]]:
+        """The tokens for each text of `plain`."""
+        alike = defaultdict(list)
+        for token, text in self.plain.items():
+            alike[text].append(token)
+        return alike
+
+    @cached_property
     def full_stops(self) -> list[int]:
         return [token for token, text in self.writable.items() if text.startswith((".", "!", "\n"))]
 
@@ -142,10 +157,6 @@ class Codec:
         """With ellipses, dashes and stars. A small model that has seen a few writes little else."""
         marks = {token for token, text in self.writable.items() if _MANNERISM.search(text)}
         return self.words | marks
-
-    @cached_property
-    def word_parts(self) -> set[int]:
-        return {token for token, text in self.writable.items() if text.strip().isalnum()}
 
     def _body(self, segment: Segment, exact: bool) -> list[int]:
         text, continues = segment.text, segment.end is End.NEXT

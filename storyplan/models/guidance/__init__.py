@@ -1,6 +1,6 @@
 """Guided realisation: a target is written at the first place where the model finds it likely.
 
-No token is boosted. A target is tried ahead of the text, and is kept only if all of its tokens and
+No target is boosted. It is tried ahead of the text, and is kept only if all of its tokens and
 the end of its last word are likely enough there, and if it fits the sentence. The bar sinks as the
 target grows overdue, but has a floor: a phrase is rather left out than jammed in.
 """
@@ -14,6 +14,7 @@ from storyplan.models.engines import Engine, Floats
 from storyplan.models.guidance.agenda import Agenda, Offer
 from storyplan.models.guidance.attempt import Attempt, spellings
 from storyplan.models.guidance.fluency import Fluency
+from storyplan.models.guidance.topic import Topic
 from storyplan.models.sampling import log_chances
 from storyplan.models.tokens import Codec
 from storyplan.sentences import ends_on_sentence
@@ -27,6 +28,10 @@ _FIRM = 30.0
 _OWN_SENTENCE = 2.0
 #: For each word after the last target. A text that has done its job only rambles.
 _LEAN_TO_END = 0.1
+#: For a word of the prompt, in a plan that lacks it.
+_ON_TOPIC = 2.5
+#: In characters: enough to tell whether a sentence has just ended.
+_TAIL = 20
 
 
 class Guide:
@@ -34,6 +39,7 @@ class Guide:
         self.agenda = Agenda(request)
         self._codec, self._strength = codec, request.sampling.guidance
         self._fluency = Fluency(engine, codec, request.blank)
+        self._topic = Topic(request, codec)
         #: What is to be tried at this place, the best last, and the place's own logits.
         self._attempts: list[Attempt] = []
         self._fork: Floats
@@ -60,6 +66,8 @@ class Guide:
         if self._attempts:
             return None
         self._fork[self._out_of_turn()] -= _OUT_OF_TURN
+        self._fork[self._without_subject(text)] -= _FIRM
+        self._fork[self._topic.tokens(text)] += _ON_TOPIC * self._strength
         self._fork[[self._codec.next, self._codec.stop]] += (
             _LEAN_TO_END * self.agenda.words_since_done
         )
@@ -83,6 +91,8 @@ class Guide:
     def _wordings(self, offers: list[Offer], text: str) -> Iterator[tuple[bool, list[str], float]]:
         """Whether their fit is in doubt, the words to try, and their bar."""
         for target, bar, is_overdue in offers:
+            if target.role == "verb" and _is_between_sentences(text):
+                continue
             words = target.text.split()
             # A single word that the model finds likely is seldom out of place.
             is_phrase = target.role == "phrase" and len(words) > 1
@@ -111,5 +121,16 @@ class Guide:
         firsts = (self._codec.encode_text(f" {word}") for word in words)
         return [tokens[0] for tokens in firsts if tokens and tokens[0] in self._codec.words]
 
+    def _without_subject(self, text: str) -> list[int]:
+        """A model that copies its plan puts the verb first, as a frame does: "Took the key"."""
+        verbs = self.agenda.verbs() if _is_between_sentences(text) else []
+        ways = (spellings(self._codec, verb.text, before) for verb in verbs for before in " \n")
+        # The start of a longer spelling may be a subject: "He" of "Heard".
+        return [tokens[0] for way in ways for tokens in way if len(tokens) == 1]
+
     def _ends_word(self, pair: list[int]) -> bool:
         return not self._codec.decode(pair)[len(self._codec.decode(pair[:1])) :][:1].isalnum()
+
+
+def _is_between_sentences(text: str) -> bool:
+    return text[-1:] in "\n" or ends_on_sentence(text[-_TAIL:])

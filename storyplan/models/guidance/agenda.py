@@ -74,9 +74,13 @@ class Agenda:
                     target, verb_bar if target.role == "verb" else _CALM + place * _QUEUE_STEP
                 )
 
+    def verbs(self) -> list[Target]:
+        """The verb that is due, and the next few."""
+        return [each for each in self._pending[:_WATCHED] if each.role == "verb"]
+
     def premature(self) -> list[Target]:
         """The verbs that the text would reach by skipping the one that is due."""
-        verbs = [each for each in self._pending[:_WATCHED] if each.role == "verb"]
+        verbs = self.verbs()
         return [each for each in verbs[1:] if not find_target(each, verbs[0].text)]
 
     def refuses_end(self) -> bool:
