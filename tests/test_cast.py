@@ -37,6 +37,11 @@ def test_a_cast_reads_alike_however_it_is_typed(text):
     assert read_cast(text) == BOTH
 
 
+def test_a_table_with_no_column_of_names_says_so():
+    with pytest.raises(StoryplanError, match=r'Who, Pronouns. Call one of them "name"'):
+        read_cast("Who,Pronouns\nMira,she\n")
+
+
 def test_a_list_of_names_is_not_taken_for_aliases():
     names = [each.name for each in read_cast("Mira (she), Tomas\nZoë O'Neil, the King, Dr. Li")]
     assert names == ["Mira", "Tomas", "Zoë O'Neil", "the King", "Dr. Li"]

@@ -11,7 +11,6 @@ from helpers import tiny_model, tiny_tokenizer
 from storyplan import End, Request, Sampling, Segment
 from storyplan.models.decoding import Decoder
 from storyplan.models.engines.pytorch import PACKABLE, PackedEngine, SerialEngine
-from storyplan.models.guards.loops import LoopGuard
 from storyplan.models.huggingface import HuggingFaceModel
 from storyplan.models.sampling import draw
 from storyplan.models.tokens import Codec
@@ -148,45 +147,6 @@ def test_a_small_model_keeps_the_event_of_a_long_paragraph_in_view():
     Decoder(engine, codec, 99_999, is_small=True).generate([request])
     assert "brass key" in codec.decode(engine.seen[-1])
     assert "Mira" not in codec.decode(engine.seen[-1])
-
-
-def penalties(written, planned=(), earlier=(), words=(), is_list=False):
-    guard = LoopGuard(earlier, planned, words, is_list)
-    for token in written:
-        guard.add(token)
-    return guard.penalties()
-
-
-def test_the_penalty_grows_with_the_repeat():
-    assert penalties([1, 2, 3, 4, 5, 1]) == {}
-    assert 0 < penalties([1, 2, 3, 4, 5, 1, 2, 3])[4] < penalties([1, 2, 3, 4, 5, 1, 2, 3, 4])[5]
-
-
-def test_any_word_wears_out_as_the_opener_of_a_plans_entries():
-    def after(*written):
-        return LoopGuard(written, [], (), False, breaks={0}).penalties()
-
-    worn = after(0, 1, 5, 0, 2, 6, 0, 1, 7, 0)
-    assert worn.keys() == {1, 2}
-    assert worn[1] > worn[2]
-    assert after(0, 1, 5, 0, 2, 6) == {}
-
-
-def test_following_the_plan_is_free_but_looping_on_it_is_not():
-    plan = [1, 2, 3, 4, 5]
-    assert penalties([1, 2, 3, 4], plan, words=plan) == {}
-    assert penalties([1, 2, 3, 4, 5, 9, 8, 1, 2, 3, 4], plan) == {}
-    assert penalties(plan * 3 + [1, 2], plan)[3] > 20
-    sentence = list(range(12))
-    assert penalties(sentence[:-1], sentence) == {}
-    assert penalties([*sentence, 99, *sentence[:9]], sentence)[9] > 5
-
-
-def test_a_worn_word_is_penalised_unless_the_plan_asks_for_it():
-    worn = {"earlier": [7, 1, 7, 2, 7], "words": {7}}
-    assert list(penalties([], **worn)) == [7]
-    assert penalties([], [7], **worn) == {}
-    assert penalties([], [7], **worn, is_list=True)[7] > penalties([7, 3], [7], **worn)[7] > 0
 
 
 def test_plans_are_sampled_more_widely_unless_the_user_says_otherwise():

@@ -43,10 +43,16 @@ class Stories:
         return None
 
 
-def written(stories, *targets):
+def written(stories, *targets, role="phrase"):
     sampling = Sampling(temperature=0, loop_penalty=0)
     blank = Segment("story", prose=True)
-    request = Request(0, [], blank, sampling, "", 12, targets=[Target(each) for each in targets])
+    return answer(
+        stories,
+        Request(0, [], blank, sampling, "", 12, targets=[Target(each, role) for each in targets]),
+    )
+
+
+def answer(stories, request):
     return Decoder(Stories(stories), CODEC, 999).generate([request])[request].text
 
 
@@ -76,6 +82,24 @@ def test_the_text_goes_on_past_an_ending_until_its_phrases_are_in():
     stories = {"Ada hid.": 0, "Ada hid. Mira opened the chapel.": -9}
     assert written(stories) == "Ada hid."
     assert written(stories, "chapel") == "Ada hid. Mira opened the chapel."
+
+
+def test_a_planned_verb_opens_no_sentence():
+    stories = {"Ada hid. opened it.": 0, "Ada hid. Mira opened it.": -3}
+    assert written(stories, "opened") == "Ada hid. opened it."
+    assert written(stories, "opened", role="verb") == "Ada hid. Mira opened it."
+
+
+def test_a_plan_leans_to_the_words_of_its_prompt_that_it_has_not_used():
+    def planned(guidance=1, **levels):
+        context = [Segment(*each) for each in levels.items()]
+        sampling = Sampling(temperature=0, loop_penalty=0, guidance=guidance)
+        request = Request(0, context, Segment("fist"), sampling, "", 12, one_line=True)
+        return answer({" torn map": 0, " brass key": -2}, request)
+
+    assert planned(prompt="Of Brass.") == "brass key"
+    assert planned(prompt="Of salt.") == planned(0, prompt="Of Brass.") == "torn map"
+    assert planned(prompt="Of Brass.", fist="brass bell") == "torn map"
 
 
 def agenda_for(targets, words):

@@ -25,16 +25,21 @@ def as_list(text: str) -> str:
         except yaml.YAMLError as error:
             raise StoryplanError(f"The cast is not valid YAML: {error}") from error
     lines = text.splitlines(keepends=True)
-    number, delimiter, header = find_header(lines, "\t|;,", _is_header)
-    if not _is_header(header):
+    number, delimiter, header = find_header(lines, "\t|;,", _known)
+    if not _known(header):
         return text
+    if not any(map(_NAME.fullmatch, _labels(header))):
+        columns = ", ".join(filter(None, _labels(header)))
+        raise StoryplanError(f'The cast has the columns {columns}. Call one of them "name".')
     rows = (row for row in read_cells(lines[number:], delimiter) if re.search(r"\w", "".join(row)))
     rows = (row for row in rows if not _TOTAL.fullmatch(next(filter(str.strip, row)).strip()))
     return "\n".join(_line(_labelled(_labels(header), row)) for row in rows)
 
 
-def _is_header(cells: list[str]) -> bool:
-    return len(cells) > 1 and any(map(_NAME.fullmatch, _labels(cells)))
+def _known(cells: list[str]) -> int:
+    """How much like a header a row is. A column of names counts most."""
+    labels = _labels(cells) if len(cells) > 1 else []
+    return 2 * any(map(_NAME.fullmatch, labels)) + any(map(_DETAIL.fullmatch, labels))
 
 
 def _labels(header: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """A summary by a sequence-to-sequence model, of a story of any length."""
 
+import logging
 from collections.abc import Iterator
 from functools import cache
 from math import ceil
@@ -25,6 +26,9 @@ _MOST_TOKENS, _FEWEST_TOKENS = 142, 56
 _WIDEST_WINDOW = 1024
 #: A sentence with a smaller share of its words from the story is the model's own boilerplate.
 _GROUNDED = 0.6
+
+# It would tell each user to mend the settings of BART, which it has already made up for.
+logging.getLogger("transformers.generation.configuration_utils").setLevel(logging.ERROR)
 
 
 def summarise(text: str, model: str, beams: int, device: str) -> str:
