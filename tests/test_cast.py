@@ -22,6 +22,7 @@ BOTH = [Character("Mira Holt", "she", ("the keeper",)), Character("Tomas", "he")
         "Mira Holt:\n  pronouns: she\n  aliases:\n    - the keeper\nTomas: he\n",
         "Mira Holt (female, the keeper) and Tomas (male)",
         "Mira Holt, she, the keeper\nTomas, he",
+        "# name, pronouns, aliases\nMira Holt, she, the keeper\nTomas, he",
         "Ours\nRole;NAME;Age;Gender;Alias\nlead;Mira Holt;34;F;the keeper\n;;;;\nfoil;Tomas;9;M;",
         "| Name | Sex | Alias |\n|--|--|--|\n| Mira Holt | she | the keeper |\n| Tomas | he | |",
         "| **Name** | Sex | Aka |\n|-|-|-|\n| **Mira Holt** | she | the keeper |\n| *Tomas* | he |",

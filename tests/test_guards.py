@@ -86,6 +86,11 @@ def test_a_word_that_has_begun_may_end(cost):
     assert cost(said, "er") < 2
 
 
+def test_a_pair_of_placeholders_is_no_passage(cost):
+    said = "Then ent0 and ent1 ran. So ent0 and ent1 hid. But ent0 and"
+    assert cost(said, " ent", srl="ran | ent0 and ent1") == 0
+
+
 def test_each_new_placeholder_costs_more_unless_it_is_planned(cost):
     assert cost("I met ent", "0") == 0
     assert 0 < cost("ent0 met ent", "1") < cost("ent0 and ent1 met ent", "2")

@@ -88,6 +88,13 @@ def test_a_planned_verb_opens_no_sentence():
     stories = {"Ada hid. opened it.": 0, "Ada hid. Mira opened it.": -3}
     assert written(stories, "opened") == "Ada hid. opened it."
     assert written(stories, "opened", role="verb") == "Ada hid. Mira opened it."
+    stories = {"Ada hid. Took it.": 0, "Ada hid. Mira took it.": -3}
+    assert written(stories, "took", role="verb") == "Ada hid. Mira took it."
+
+
+def test_a_planned_verb_may_follow_speech():
+    stories = {'"Ada!" carried Mira.': 0, '"Ada!" Mira carried it.': -3}
+    assert written(stories, "carried", role="verb") == '"Ada!" carried Mira.'
 
 
 def test_a_plan_leans_to_the_words_of_its_prompt_that_it_has_not_used():

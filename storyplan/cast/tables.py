@@ -7,7 +7,8 @@ from storyplan.csvfile import find_header, read_cells
 from storyplan.errors import StoryplanError
 
 _NAME = re.compile(r"(?:full |character )?names?|characters?", re.I)
-_DETAIL = re.compile(r"pronouns?|gender|sex|alias(?:es)?|aka|nicknames?", re.I)
+_GENDER = re.compile(r"pronouns?|gender|sex", re.I)
+_DETAIL = re.compile(rf"{_GENDER.pattern}|alias(?:es)?|aka|nicknames?", re.I)
 _KEY = re.compile(rf"""^[\s\[{{-]*["']?(?:name|{_DETAIL.pattern})["']?:""", re.I | re.M)
 _TOTAL = re.compile(r"(?:grand |sub)?totals?:?", re.I)
 _INITIALS = {"f": "she", "m": "he"}
@@ -39,7 +40,8 @@ def as_list(text: str) -> str:
 def _known(cells: list[str]) -> int:
     """How much like a header a row is. A column of names counts most."""
     labels = _labels(cells) if len(cells) > 1 else []
-    return 2 * any(map(_NAME.fullmatch, labels)) + any(map(_DETAIL.fullmatch, labels))
+    has_gender = any(map(_GENDER.fullmatch, labels)) and not labels[0].startswith("#")
+    return 2 * any(map(_NAME.fullmatch, labels)) + has_gender
 
 
 def _labels(header: list[str]) -> list[str]:

@@ -107,6 +107,10 @@ class Codec:
     def decode(self, tokens: list[int]) -> str:
         return str(self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False))
 
+    def ends_word(self, pair: list[int]) -> bool:
+        """Whether the second token is no part of the first one's word."""
+        return not self.decode(pair)[len(self.decode(pair[:1])) :][:1].isalnum()
+
     @cached_property
     def writable(self) -> dict[int, str]:
         """The tokens that generated text may hold, with their text."""

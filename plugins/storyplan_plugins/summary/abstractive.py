@@ -27,8 +27,10 @@ _WIDEST_WINDOW = 1024
 #: A sentence with a smaller share of its words from the story is the model's own boilerplate.
 _GROUNDED = 0.6
 
-# It would tell each user to mend the settings of BART, which it has already made up for.
-logging.getLogger("transformers.generation.configuration_utils").setLevel(logging.ERROR)
+# transformers asks each user to mend a setting of BART's that it has already made up for.
+logging.getLogger("transformers.generation.configuration_utils").addFilter(
+    lambda record: "includes `forced_bos_token_id" not in record.getMessage()
+)
 
 
 def summarise(text: str, model: str, beams: int, device: str) -> str:

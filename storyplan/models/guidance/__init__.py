@@ -5,6 +5,7 @@ the end of its last word are likely enough there, and if it fits the sentence. T
 target grows overdue, but has a floor: a phrase is rather left out than jammed in.
 """
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -32,6 +33,10 @@ _LEAN_TO_END = 0.1
 _ON_TOPIC = 2.5
 #: In characters: enough to tell whether a sentence has just ended.
 _TAIL = 20
+#: As in `"Run!" said Tomas`.
+_MAY_GO_ON = re.compile(r"""(?:[!?]["”'’]|\.\.|…)\W*\Z""")
+#: A verb's first token may be one of these: "He" of "Heard".
+_OPEN_SUBJECTS = {"a", "an", "he", "her", "i", "it", "she", "the", "we"}
 
 
 class Guide:
@@ -56,7 +61,7 @@ class Guide:
             self._attempts = sorted(self._openings(logits, text), key=lambda a: a.margin)[-_TRIES:]
         else:
             attempt = self._attempts[-1]
-            attempt.advance(log_chances(logits), self._ends_word)
+            attempt.advance(log_chances(logits), self._codec.ends_word)
             if attempt.margin > 0 and not attempt.followers:
                 return None
             self._attempts.pop()
@@ -123,14 +128,12 @@ class Guide:
 
     def _without_subject(self, text: str) -> list[int]:
         """A model that copies its plan puts the verb first, as a frame does: "Took the key"."""
-        verbs = self.agenda.verbs() if _is_between_sentences(text) else []
+        verbs = self.agenda.verbs()[:2] if _is_between_sentences(text) else []
         ways = (spellings(self._codec, verb.text, before) for verb in verbs for before in " \n")
-        # The start of a longer spelling may be a subject: "He" of "Heard".
-        return [tokens[0] for way in ways for tokens in way if len(tokens) == 1]
-
-    def _ends_word(self, pair: list[int]) -> bool:
-        return not self._codec.decode(pair)[len(self._codec.decode(pair[:1])) :][:1].isalnum()
+        firsts = {tokens[0] for way in ways for tokens in way}
+        return [token for token in firsts if self._codec.plain.get(token) not in _OPEN_SUBJECTS]
 
 
 def _is_between_sentences(text: str) -> bool:
-    return text[-1:] in "\n" or ends_on_sentence(text[-_TAIL:])
+    tail = text[-_TAIL:]
+    return tail[-1:] in "\n" or (ends_on_sentence(tail) and not _MAY_GO_ON.search(tail))

@@ -6,32 +6,26 @@ from storyplan.layout import PROMPT
 from storyplan.models.base import Request
 from storyplan.models.tokens import Codec
 
-_WORD = re.compile(r"[^\W\d_]+")
+#: Not the parts of "isn't" or "you're".
+_WORD = re.compile(r"(?<![\w'’])[^\W\d_]{3,}(?!\w|['’]t\b)")
 
 
 class Topic:
-    """The prompt's content words that a plan has yet to use."""
+    """The prompt's words that a plan has yet to use, each by its first token."""
 
     def __init__(self, request: Request, codec: Codec) -> None:
-        blank = request.blank
+        def so_far(level: str) -> str:
+            return " ".join(each.text for each in request.context if each.level == level).lower()
 
-        def words(level: str) -> set[str]:
-            return _words(" ".join(each.text for each in request.context if each.level == level))
-
-        is_led = request.one_line and not blank.prose and request.sampling.guidance
-        unused = words(PROMPT) - words(blank.level) if is_led else ()
+        is_led = request.one_line and not request.blank.prose and request.sampling.guidance
+        words = _WORD.findall(so_far(PROMPT)) if is_led else ()
+        firsts = {token for word in words for token in codec.encode_text(f" {word}")[:1]}
+        self._starts = {token: codec.writable[token] for token in firsts & codec.words}
         self._starts = {
-            word: token
-            for word in unused
-            for token in codec.encode_text(f" {word}")[:1]
-            if token in codec.words
+            token: self._starts[token] for token in self.tokens(so_far(request.blank.level))
         }
 
     def tokens(self, text: str) -> list[int]:
-        """The first tokens of those that `text` lacks too."""
-        said = _words(text) if self._starts else ()
-        return [token for word, token in self._starts.items() if word not in said]
-
-
-def _words(text: str) -> set[str]:
-    return set(_WORD.findall(text.lower()))
+        """Those that start no word of `text` either."""
+        said = f" {text}".lower() if self._starts else ""
+        return [token for token, start in self._starts.items() if start not in said]
