@@ -69,7 +69,9 @@ def test_dots_let_the_model_go_on_past_an_outline(writer):
     assert "..." not in events
 
 
-def test_a_short_story_gets_a_short_plan(base):
+def test_a_short_story_gets_a_short_plan(base, monkeypatch):
+    # Mending would split a random model's words at their commas.
+    monkeypatch.setattr("storyplan_plugins.keyword.Keyword.repair", lambda _, text: text)
     writer = Writer(model=base, words=Words(10, 30))
     plan = writer.write(PROMPT, "keyword", stop_after="keyword", seed=0).levels["keyword"]
     assert 0 < len(plan.split()) <= 6
