@@ -70,7 +70,7 @@ def test_dots_let_the_model_go_on_past_an_outline(writer):
 
 
 def test_a_short_story_gets_a_short_plan(base, monkeypatch):
-    # Mending would split a random model's words at their commas.
+    # Mending would split a random model's words at their marks.
     monkeypatch.setattr("storyplan_plugins.keyword.Keyword.repair", lambda _, text: text)
     writer = Writer(model=base, words=Words(10, 30))
     plan = writer.write(PROMPT, "keyword", stop_after="keyword", seed=0).levels["keyword"]
