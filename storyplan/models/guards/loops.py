@@ -58,10 +58,10 @@ class LoopGuard:
         for token, length in self._written.continuations().items():
             if (excess := length - min(free.get(token, 0), _PLANNED_REPEAT)) >= _FREE_REPEAT:
                 penalties[token] += repeat_cost(excess - _FREE_REPEAT)
-        for token, uses in (Counter(self._written.tokens[-_MEMORY:]) - self._allowance).items():
+        recent = self._written.tokens[-_MEMORY:]
+        for token, uses in (Counter(recent) - self._allowance).items():
             if token in self._words and token not in self._still_to_use:
                 penalties[token] += self._reuse * log2(1 + uses)
-        recent = self._written.tokens[-_MEMORY:]
         if recent and (rate := self._breaks.get(recent[-1])):
             openers = (token for last, token in pairwise(recent) if self._breaks.get(last) == rate)
             for token, uses in Counter(openers).items():

@@ -128,7 +128,8 @@ class Guide:
 
     def _without_subject(self, text: str) -> list[int]:
         """A model that copies its plan puts the verb first, as a frame does: "Took the key"."""
-        verbs = self.agenda.verbs()[:2] if _is_between_sentences(text) else []
+        if not ((verbs := self.agenda.verbs()[:2]) and _is_between_sentences(text)):
+            return []
         ways = (spellings(self._codec, verb.text, before) for verb in verbs for before in " \n")
         firsts = {tokens[0] for way in ways for tokens in way}
         return [token for token in firsts if self._codec.plain.get(token) not in _OPEN_SUBJECTS]

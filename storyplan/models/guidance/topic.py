@@ -20,10 +20,9 @@ class Topic:
         is_led = request.one_line and not request.blank.prose and request.sampling.guidance
         words = _WORD.findall(so_far(PROMPT)) if is_led else ()
         firsts = {token for word in words for token in codec.encode_text(f" {word}")[:1]}
-        self._starts = {token: codec.writable[token] for token in firsts & codec.words}
-        self._starts = {
-            token: self._starts[token] for token in self.tokens(so_far(request.blank.level))
-        }
+        said = f" {so_far(request.blank.level)}" if firsts else ""
+        starts = ((token, codec.writable[token]) for token in firsts & codec.words)
+        self._starts = {token: start for token, start in starts if start not in said}
 
     def tokens(self, text: str) -> list[int]:
         """Those that start no word of `text` either."""
